@@ -1,0 +1,61 @@
+"""Where the book keeps its files, and how they are read and written safely."""
+
+import json
+import os
+import sys
+import uuid
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+SOURCES = ROOT / "Sources"
+
+
+class BookError(Exception):
+    """A problem that its one-line message explains in full, so no traceback is shown."""
+
+
+def short_name(path: Path) -> str:
+    """The path from the book's root for a file of the book, and the whole path for any other."""
+    path = path.resolve()
+    return path.relative_to(ROOT).as_posix() if path.is_relative_to(ROOT) else str(path)
+
+
+def unreadable(path: Path, cause: str, remedy: str = "") -> BookError:
+    """The error for a file that cannot be used. One of the book's own can be restored from git."""
+    name = short_name(path)
+    remedies = [f"restore it with `git restore {name}`"] if path.resolve().is_relative_to(SOURCES) else []
+    advice = ", or ".join(remedies + [remedy] if remedy else remedies)
+    return BookError(f"Cannot read {name}: {cause}{'; ' + advice if advice else ''}.")
+
+
+def read_bytes(path: Path, remedy: str = "") -> bytes:
+    """The content of an input file, or a `BookError` that says how to get it back."""
+    sys.audit("lab.read", str(path))  # lets the build rerun a page when this file changes
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise unreadable(path, (error.strerror or str(error)).lower(), remedy) from None
+
+
+def read_json(path: Path, format_version: int, remedy: str = "") -> dict[str, Any]:
+    """A stored JSON object whose "format" field has the given version."""
+    try:
+        stored = json.loads(read_bytes(path, remedy))
+        found = stored["format"]
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise unreadable(path, 'it is not a JSON object with a "format" field', remedy) from None
+    if found != format_version:
+        raise unreadable(path, f"it has format {found!r}, and this release reads format {format_version}")
+    return stored
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Replace a file in one step, so an interruption leaves the old content or the new, never a part."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{path.name}.{uuid.uuid4().hex}.partial")
+    try:
+        scratch.write_bytes(content)
+        os.replace(scratch, path)
+    finally:
+        scratch.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""Learned models: word vectors, the transformer, and their training."""

@@ -1,0 +1,122 @@
+"""A decoder-only transformer in the shape of GPT-2: learned positions, normalization first, tied output.
+
+`attention_weights` writes attention out, so that it can be read and inspected. The forward pass leaves the same
+arithmetic to PyTorch's fused kernel, which never stores the weights. Most recent models differ in their details:
+rotary positions, RMS normalization and a gated MLP.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import torch
+from torch import Tensor, nn
+
+
+@dataclass(frozen=True, kw_only=True)
+class TransformerConfig:
+    vocabulary: int
+    context: int = 128
+    width: int = 128
+    layers: int = 4
+    heads: int = 4
+    mlp_width: int = 512
+    gelu_approximation: Literal["none", "tanh"] = "none"  # GPT-2 was trained with "tanh"
+
+    def __post_init__(self) -> None:
+        for name in ("vocabulary", "context", "width", "layers", "heads", "mlp_width"):
+            if getattr(self, name) < 1:
+                raise ValueError(f"{name} must be at least 1, got {getattr(self, name)}")
+        if self.width % self.heads:
+            raise ValueError(f"width ({self.width}) must be a multiple of heads ({self.heads})")
+
+
+def attention_weights(queries: Tensor, keys: Tensor) -> Tensor:
+    """How much each position draws on itself and on each earlier one. Rows sum to 1."""
+    length, head_size = queries.shape[-2:]
+    hide_future = queries.new_full((length, length), -math.inf).triu(diagonal=1)
+    scores = (queries / math.sqrt(head_size)) @ keys.transpose(-2, -1)  # (..., length, length)
+    return (scores + hide_future).softmax(dim=-1)
+
+
+class SelfAttention(nn.Module):
+    def __init__(self, width: int, heads: int) -> None:
+        super().__init__()
+        self.heads = heads
+        self.query_key_value = nn.Linear(width, 3 * width)
+        self.output = nn.Linear(width, width)
+        # The starting values of nn.MultiheadAttention.
+        nn.init.xavier_uniform_(self.query_key_value.weight)
+        nn.init.zeros_(self.query_key_value.bias)
+        nn.init.zeros_(self.output.bias)
+
+    def project(self, stream: Tensor) -> tuple[Tensor, ...]:
+        """Queries, keys and values, each (batch, heads, length, head size)."""
+        parts = self.query_key_value(stream).chunk(3, dim=-1)
+        return tuple(part.unflatten(-1, (self.heads, -1)).transpose(1, 2) for part in parts)
+
+    def forward(self, stream: Tensor) -> Tensor:  # (batch, length, width)
+        queries, keys, values = self.project(stream)
+        # The same as attention_weights(queries, keys) @ values, in less time and memory.
+        gathered = nn.functional.scaled_dot_product_attention(queries, keys, values, is_causal=True)
+        return self.output(gathered.transpose(1, 2).flatten(2))  # heads side by side again
+
+
+class Block(nn.Module):
+    def __init__(self, config: TransformerConfig) -> None:
+        super().__init__()
+        self.attention_norm = nn.LayerNorm(config.width)
+        self.attention = SelfAttention(config.width, config.heads)
+        self.mlp_norm = nn.LayerNorm(config.width)
+        self.expand = nn.Linear(config.width, config.mlp_width)
+        self.gelu = nn.GELU(config.gelu_approximation)
+        self.contract = nn.Linear(config.mlp_width, config.width)
+
+    def forward(self, stream: Tensor) -> Tensor:  # (batch, length, width)
+        stream = stream + self.attention(self.attention_norm(stream))
+        return stream + self.contract(self.gelu(self.expand(self.mlp_norm(stream))))
+
+
+class Transformer(nn.Module):
+    def __init__(self, config: TransformerConfig) -> None:
+        super().__init__()
+        self.config = config
+        self.tokens = nn.Embedding(config.vocabulary, config.width)
+        self.positions = nn.Embedding(config.context, config.width)
+        nn.init.normal_(self.tokens.weight, std=0.02)
+        nn.init.normal_(self.positions.weight, std=0.02)
+        self.blocks = nn.ModuleList(Block(config) for _ in range(config.layers))
+        self.final_norm = nn.LayerNorm(config.width)
+
+    def transform(self, vectors: Tensor) -> Tensor:  # (batch, length, width), in and out
+        """Everything between the token lookup and the output layer."""
+        length = vectors.shape[1]
+        if not 1 <= length <= self.config.context:
+            raise ValueError(f"the model reads 1 to {self.config.context} tokens, got {length}")
+        stream = vectors + self.positions.weight[:length]
+        for block in self.blocks:
+            stream = block(stream)
+        return self.final_norm(stream)
+
+    def forward(self, ids: Tensor) -> Tensor:  # (batch, length) -> (batch, length, vocabulary)
+        """Logits for the token that follows each position."""
+        return self.transform(self.tokens(ids)) @ self.tokens.weight.T
+
+
+@torch.no_grad()
+def attention_maps(model: Transformer, ids: Tensor) -> Tensor:
+    """Every head's attention weights on a batch, as (batch, layers, heads, length, length)."""
+    maps = []
+
+    def keep(attention: SelfAttention, inputs: tuple[Tensor]) -> None:
+        queries, keys, _ = attention.project(inputs[0])
+        maps.append(attention_weights(queries, keys))
+
+    layers = [module for module in model.modules() if isinstance(module, SelfAttention)]
+    hooks = [layer.register_forward_pre_hook(keep) for layer in layers]
+    try:
+        model(ids)
+    finally:
+        for hook in hooks:
+            hook.remove()
+    return torch.stack(maps, dim=1)

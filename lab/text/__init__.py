@@ -1,0 +1,1 @@
+"""Text and counts: the corpus, tokenizers and n-gram models."""

@@ -1,0 +1,72 @@
+"""Reading a corpus, cutting it into parts, and splitting it into words or characters."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import regex
+from numpy.typing import NDArray
+
+from lab.files import SOURCES, read_bytes, unreadable
+
+SHAKESPEARE = SOURCES / "Data" / "tinyshakespeare.txt"
+MAX_CORPUS_BYTES = 100_000_000
+
+# A letter followed by letters or combining marks: many scripts write their vowels as marks.
+_WORD = r"\p{L}[\p{L}\p{M}]*(?:'\p{L}[\p{L}\p{M}]*)?"
+
+
+def read_corpus(path: str | Path = SHAKESPEARE) -> str:
+    """The text of a UTF-8 file of up to 100 MB, with any byte-order mark dropped and plain newlines."""
+    path = Path(path)
+    if path.is_file() and path.stat().st_size > MAX_CORPUS_BYTES:
+        raise unreadable(path, f"it is larger than the limit of {MAX_CORPUS_BYTES // 10**6} MB")
+    try:
+        text = read_bytes(path).decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise unreadable(path, f"byte {error.start} is not UTF-8", "save it as UTF-8 text") from None
+    if "\0" in text:
+        raise unreadable(path, "it holds zero bytes, as binary and UTF-16 files do", "save it as UTF-8 text")
+    if not text.strip():
+        raise unreadable(path, "it is empty")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def split_text(text: str, *cuts: float) -> list[str]:
+    """Consecutive parts of a text, cut at the given fractions: `split_text(text, 0.8, 0.9)` gives three."""
+    if not all(left < right for left, right in pairwise([0, *cuts, 1])):
+        raise ValueError(f"cuts must rise and lie between 0 and 1, got {cuts}")
+    positions = [0, *(int(cut * len(text)) for cut in cuts), len(text)]
+    return [text[start:end] for start, end in pairwise(positions)]
+
+
+def split_words(text: str, punctuation: bool = False) -> list[str]:
+    """Lowercase words, each with at most one apostrophe suffix; optionally also the marks . , ! ? ; :"""
+    return regex.findall(_WORD + ("|[.,!?;:]" if punctuation else ""), text.lower())
+
+
+@dataclass(frozen=True)
+class Alphabet:
+    """Numbers the characters of a text: a character's id is its place in `characters`."""
+
+    characters: str
+
+    @classmethod
+    def of(cls, text: str) -> "Alphabet":
+        """The distinct characters of a text, in code-point order."""
+        return cls("".join(sorted(set(text))))
+
+    def __len__(self) -> int:
+        return len(self.characters)
+
+    def encode(self, text: str) -> NDArray[np.int64]:
+        ids = {character: index for index, character in enumerate(self.characters)}
+        try:
+            return np.array([ids[character] for character in text], dtype=np.int64)
+        except KeyError as error:
+            raise ValueError(f"the character {error.args[0]!r} is not in the alphabet") from None
+
+    def decode(self, ids: Iterable[int]) -> str:
+        return "".join(self.characters[index] for index in ids)
