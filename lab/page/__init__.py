@@ -1,0 +1,1 @@
+"""What a notebook calls: figures, live text, named results, saved runs and exercise checks."""

@@ -1,0 +1,60 @@
+"""The stored reference of a page, and how far a number may be from it. docs/gate.md explains the figures."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from lab.files import SOURCES, read_json, unreadable, write_atomically
+
+FORMAT = 1
+KINDS = ("exact", "computed", "trained", "machine")
+RELATIVE, FLOOR = 2e-5, 2e-6  # rounding in single precision
+MARGIN = 4  # times the measured spread of a trained value
+
+
+def tolerance(expected: float, kind: str, spread: float = 0.0) -> float:
+    if kind == "exact" or (kind == "computed" and isinstance(expected, int)):
+        return 0.0
+    return max(FLOOR, RELATIVE * abs(expected), MARGIN * spread)
+
+
+def value_drift(expected: object, found: object, kind: str, spread: float = 0.0) -> str | None:
+    """What is wrong with a value, or None if it is close enough. NaN is never close."""
+    if kind == "machine":
+        return None
+    if isinstance(expected, int | float) and isinstance(found, int | float):
+        allowed = tolerance(expected, kind, spread)
+        if abs(found - expected) <= allowed:
+            return None
+        return f"expected {expected:.10g}, found {found:.10g}, tolerance {allowed:.2g}"
+    return None if expected == found else f"expected {expected!r}, found {found!r}, tolerance 0"
+
+
+def reference_path(page: str) -> Path:
+    return SOURCES / "Reference" / f"{page}.json"
+
+
+def read_reference(page: str) -> dict[str, Any]:
+    path, remedy = reference_path(page), f"write it anew with `lmbook accept {page}`"
+    stored = read_json(path, FORMAT, remedy)
+    for section in ("values", "shown"):
+        entries = stored.setdefault(section, {})
+        if not isinstance(entries, dict) or not all(isinstance(entry, dict) for entry in entries.values()):
+            raise unreadable(path, f'its "{section}" section is damaged', remedy)
+    return stored
+
+
+def readable_json(value: object, indent: str = "") -> str:
+    """JSON laid out for a diff: one line for anything short or purely numeric, otherwise one line per entry."""
+    line = json.dumps(value, ensure_ascii=False, allow_nan=False)
+    inner = indent + " "
+    if isinstance(value, dict) and len(line) > 100:
+        entries = [f"{inner}{readable_json(key)}: {readable_json(item, inner)}" for key, item in value.items()]
+        return "{\n" + ",\n".join(entries) + f"\n{indent}}}"
+    if isinstance(value, list) and len(line) > 100 and not all(isinstance(item, int | float) for item in value):
+        return "[\n" + ",\n".join(inner + readable_json(item, inner) for item in value) + f"\n{indent}]"
+    return line
+
+
+def write_reference(page: str, held: dict[str, Any]) -> None:
+    write_atomically(reference_path(page), (readable_json({"format": FORMAT, **held}) + "\n").encode())

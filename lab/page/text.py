@@ -1,0 +1,80 @@
+"""What a cell shows besides figures: live text, tables, coloured tokens and source code.
+
+Only `say` takes markup. Everything else treats its input as plain text and escapes it.
+"""
+
+import html
+import inspect
+import re
+import textwrap
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import cycle
+
+from IPython.display import HTML, Markdown, display
+from tabulate import tabulate
+
+from lab.page._channel import UNHELD
+from lab.page.figures import BLUE, DARK, GREEN, ORANGE, PURPLE, RED, tint
+
+_NOT_MATH = "tex2jax_ignore mathjax_ignore"
+
+
+def say(markdown: str) -> None:
+    """Show a paragraph of the book with computed values in it. Pass any text from data through `code`."""
+    display(Markdown(textwrap.dedent(markdown).strip()))
+
+
+def visible(token: str | bytes) -> str:
+    """A token with its spaces and line ends drawn, and any byte that is not a whole character in hexadecimal."""
+    text = token.decode(errors="backslashreplace") if isinstance(token, bytes) else token
+    text = text.replace(" ", "␣").replace("\n", "↵")
+    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
+
+
+def _fence(text: str, shortest: int) -> str:
+    return "`" * max([shortest, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def code(token: str | bytes) -> str:
+    """Any text as inline code for `say`, where nothing in it can act as markup."""
+    text = visible(token) or "∅"
+    fence = _fence(text, 1)
+    return f"{fence} {text} {fence}" if "`" in text else f"{fence}{text}{fence}"
+
+
+def table(rows: Iterable[Sequence[object]], headers: Sequence[str], decimals: int = 3) -> None:
+    """Show rows under headers, with numbers aligned on the right."""
+
+    def written(value: object) -> str:
+        if isinstance(value, float):
+            return f"{value:z,.{decimals}f}"
+        return f"{value:,}" if isinstance(value, int) and not isinstance(value, bool) else str(value)
+
+    def plain(value: object) -> object:
+        return value.item() if hasattr(value, "item") else value
+
+    cells = [[written(plain(value)) for value in row] for row in rows]
+    numeric = [all(re.fullmatch(r"[-+\d,.%]+|inf", cell) for cell in column) for column in zip(*cells, strict=True)]
+    alignment = ["right" if is_numeric else "left" for is_numeric in numeric]
+    markup = tabulate(cells, headers, tablefmt="html", disable_numparse=True, colalign=alignment)
+    display(HTML(f'<div class="book-table {_NOT_MATH}" style="overflow-x:auto">{markup}</div>'))
+
+
+def show_tokens(rows: Mapping[str, Sequence[str | bytes]]) -> None:
+    """Show each named sequence as coloured tokens, with its length."""
+    style = f"color:{DARK};display:inline-block;margin:1px;padding:0 3px;border-radius:3px;font-family:monospace"
+    lines = []
+    for name, tokens in rows.items():
+        chips = (
+            f'<span style="background:{tint(colour)};{style}">{html.escape(visible(token))}</span>'
+            for token, colour in zip(tokens, cycle([BLUE, ORANGE, GREEN, PURPLE, RED]))
+        )
+        lines.append(f'<p style="margin:0.4em 0"><b>{html.escape(name)} ({len(tokens)})</b> {"".join(chips)}</p>')
+    display(HTML(f'<div class="book-tokens {_NOT_MATH}">{"".join(lines)}</div>'))
+
+
+def source(*definitions: Callable[..., object]) -> None:
+    """Show functions or classes exactly as they stand in their files."""
+    listing = "\n\n".join(textwrap.dedent(inspect.getsource(definition)) for definition in definitions)
+    fence = _fence(listing, 3)
+    display(Markdown(f"{fence}python\n{listing}{fence}"), metadata={UNHELD: True})

@@ -1,0 +1,136 @@
+"""The `lmbook` command line. Commands import what they need late, so that help and errors are quick."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import click
+
+from lab.files import ROOT, BookError, short_name
+
+_page_names = click.argument("pages", nargs=-1, metavar="[PAGE]...")
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+def lmbook() -> None:
+    """Build, check and open Language Models by the Numbers.
+
+    A PAGE is a page's name, such as 04-transformer, or its number. No PAGE means all of them.
+    """
+
+
+@lmbook.command()
+@_page_names
+@click.option("--fresh", is_flag=True, help="Ignore the cache, run saved experiments whole and show the new runs.")
+def build(pages: tuple[str, ...], fresh: bool) -> None:
+    """Run the pages that changed and build the site.
+
+    The site goes to _build/html. A failing cell is an error. A number that differs from the book's is only a notice.
+    """
+    from lab.publish import commands
+    from lab.publish.pages import select_pages
+
+    commands.build(select_pages(pages), fresh)
+
+
+@lmbook.command()
+@_page_names
+@click.option("--fresh", is_flag=True, help="Ignore the cache, run saved experiments whole and compare the outcomes.")
+@click.option(
+    "--start-within",
+    type=click.FloatRange(min=0),
+    default=float("inf"),
+    metavar="MINUTES",
+    help="Start no page after this long, and name those left.",
+)
+def check(pages: tuple[str, ...], fresh: bool, start_within: float) -> None:
+    """Build, and fail if anything differs from the references.
+
+    Drift, altered data, a false claim and a Sphinx warning are all failures.
+    """
+    from lab.publish import commands
+    from lab.publish.pages import select_pages
+
+    commands.check(select_pages(pages), fresh, 60 * start_within)
+
+
+@lmbook.command()
+@click.argument("pages", nargs=-1, required=True, metavar="PAGE...")
+@click.option("--fresh", is_flag=True, help="Also run saved experiments whole and replace their saved runs.")
+def accept(pages: tuple[str, ...], fresh: bool) -> None:
+    """Show what changed on pages and rewrite their references.
+
+    A false claim or a NaN cannot be accepted.
+    """
+    from lab.publish import commands
+    from lab.publish.pages import select_pages
+
+    commands.accept(select_pages(pages), fresh)
+
+
+@lmbook.command()
+@click.option(
+    "--out", type=click.Path(dir_okay=False, path_type=Path), help="Write here and leave the book's checkpoint alone."
+)
+def train(out: Path | None) -> None:
+    """Train the chapter 4 transformer again (4,000 steps).
+
+    This takes 15 to 30 minutes on two cores. Nothing is written until it ends.
+    """
+    if out and not (out.resolve().parent.is_dir() and os.access(out.resolve().parent, os.W_OK)):
+        raise BookError(f"Cannot write {out}: its folder does not exist or is not writable.")
+    from tqdm import tqdm
+
+    from lab.models.checkpoint import CHECKPOINT, save_checkpoint
+    from lab.models.pretraining import RECIPE, pretrain
+    from lab.text.corpus import read_corpus
+
+    steps = pretrain(read_corpus(), RECIPE)
+    for checkpoint in tqdm(steps, total=RECIPE.steps, unit="step", disable=None):
+        if bits := checkpoint.validation_bits.get(step := len(checkpoint.training_bits)):
+            tqdm.write(f"step {step:,} of {RECIPE.steps:,}: {bits:.3f} bits per character on held-out text")
+    save_checkpoint(checkpoint, out or CHECKPOINT)
+    print(f"wrote {short_name(out or CHECKPOINT)}")
+    if not out:
+        print("The pages that load it now have other numbers: `lmbook check` lists them.")
+
+
+@lmbook.command("open")
+@click.argument("page", required=False)
+def open_page(page: str | None) -> None:
+    """Open a page as a notebook in JupyterLab (default: the first)."""
+    from lab.publish.pages import select_pages
+    from lab.publish.servers import open_in_jupyterlab
+
+    sys.exit(open_in_jupyterlab(select_pages([page] if page else [])[0]))
+
+
+@lmbook.command()
+@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 picks a free one.")
+def serve(port: int) -> None:
+    """Serve the built site to this computer only."""
+    from lab.publish import servers
+
+    servers.serve(port)
+
+
+def _surrounding_book() -> Path:
+    here = Path.cwd().resolve()
+    books = (f for f in (here, *here.parents) if (f / "_toc.yml").is_file() and (f / "lab/publish/cli.py").is_file())
+    return next(books, ROOT)
+
+
+def main() -> None:
+    if (book := _surrounding_book()) != ROOT:  # another copy of the book: hand over to its own `lab`
+        start = "import sys; sys.path.insert(0, sys.argv.pop(1)); from lab.publish.cli import main; main()"
+        arguments = [sys.executable, "-c", start, str(book), *sys.argv[1:]]
+        if sys.platform == "win32":
+            sys.exit(subprocess.call(arguments))
+        os.execv(sys.executable, arguments)
+    for stream in (sys.stdout, sys.stderr):  # logs get each line at once, and any terminal can show any token
+        stream.reconfigure(line_buffering=True, errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        lmbook(prog_name="lmbook")
+    except BookError as error:
+        sys.exit(str(error))

@@ -1,0 +1,74 @@
+"""The book's executable pages: which there are, and their cells."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import yaml
+from myst_nb.core.read import MystMetadataParsingError, is_myst_markdown_notebook, read_myst_markdown_notebook
+from nbformat import NotebookNode
+from sphinx_external_toc.parsing import MalformedError, parse_toc_yaml
+
+from lab.files import ROOT, BookError, short_name, unreadable
+
+BUILD = ROOT / "_build"
+
+
+@dataclass(frozen=True)
+class Page:
+    path: Path
+    text: str  # read once, so that an edit during a build cannot mix two versions
+
+    @property
+    def name(self) -> str:
+        return self.path.stem
+
+    def notebook(self) -> NotebookNode:
+        """A new copy of the page, without outputs."""
+        try:
+            return read_myst_markdown_notebook(self.text, add_source_map=True, path=self.path)
+        except MystMetadataParsingError as error:
+            raise unreadable(self.path, " ".join(str(error).split())) from None
+
+    @cached_property
+    def code_cells(self) -> list[NotebookNode]:
+        """The code cells, each with the `line` on which it starts in the file."""
+        notebook = self.notebook()
+        placed = zip(notebook.cells, notebook.metadata.source_map, strict=True)
+        return [NotebookNode(cell, line=line) for cell, line in placed if cell.cell_type == "code"]
+
+    def place(self, cell: NotebookNode) -> str:
+        return f"{short_name(self.path)}:{cell.line}"
+
+
+def all_pages() -> list[Page]:
+    """Every notebook in the table of contents, in reading order."""
+    contents = ROOT / "_toc.yml"
+    try:
+        paths = [ROOT / f"{name.removesuffix('.md')}.md" for name in parse_toc_yaml(contents)]
+    except (OSError, MalformedError, yaml.YAMLError) as error:
+        raise unreadable(contents, " ".join(str(error).split())) from None
+    pages = []
+    for path in paths:
+        try:
+            pages.append(Page(path, path.read_text(encoding="utf-8-sig")))
+        except OSError as error:
+            raise unreadable(path, f"_toc.yml lists it, but {str(error.strerror).lower()}") from None
+        except UnicodeDecodeError:
+            raise unreadable(path, "it is not UTF-8 text") from None
+    return [page for page in pages if is_myst_markdown_notebook(page.text)]
+
+
+def select_pages(names: Sequence[str]) -> list[Page]:
+    """The pages with these stems, numbers or file names, in the order given. No names means all."""
+    pages = all_pages()
+    known = {page.name.lower(): page for page in pages}
+    known |= {page.name.split("-")[0].lstrip("0"): page for page in pages if page.name[0].isdigit()}
+    chosen = []
+    for name in names:
+        stem = Path(name).name.lower().removesuffix(".md")
+        if not (page := known.get(stem.lstrip("0") if stem.isdigit() else stem)):
+            raise BookError(f"There is no page {name!r}. The pages are: {', '.join(page.name for page in pages)}.")
+        chosen.append(page)
+    return list(dict.fromkeys(chosen)) or pages

@@ -1,0 +1,66 @@
+"""Runs inside a page's kernel: attaches its data to each figure, and notes what the page reads and imports."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from IPython import get_ipython
+
+from lab.files import ROOT, short_name
+from lab.page import _channel
+
+PLOTTED = "lmbook_plotted"
+_opened: set[str] = set()
+_inputs: set[str] = set()
+
+
+def _watch(event: str, arguments: tuple[Any, ...]) -> None:
+    if event == "lab.read":
+        _inputs.add(os.path.abspath(arguments[0]))
+    elif event == "open" and isinstance(arguments[0], str) and not arguments[2] & (os.O_WRONLY | os.O_RDWR):
+        _opened.add(os.path.abspath(arguments[0]))
+
+
+def _describe_figure(figure: Any, **_: object) -> tuple[dict[str, str], dict[str, Any]]:
+    from lab.publish.plotted import plotted
+
+    return {"text/plain": "<figure>"}, {PLOTTED: plotted(figure)}
+
+
+def install() -> None:
+    sys.addaudithook(_watch)
+    formatter = get_ipython().display_formatter.mimebundle_formatter
+    formatter.for_type_by_name("matplotlib.figure", "Figure", _describe_figure)
+
+
+def _in_book(path: Path) -> bool:
+    if not path.is_relative_to(ROOT) or path.is_relative_to(Path(sys.prefix).resolve()) or not path.is_file():
+        return False
+    return not any(
+        part in ("_build", "__pycache__") or part.endswith(".egg-info") for part in path.parts[len(ROOT.parts) :]
+    )
+
+
+def _peak_bytes() -> int | None:
+    if sys.platform == "win32":
+        return None
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+
+
+def finish() -> None:
+    modules = dict(sys.modules)
+    files = (getattr(module, "__dict__", {}).get("__file__") for module in modules.values())
+    code = {path for file in files if isinstance(file, str) and _in_book(path := Path(file).resolve())}
+    opened = {path for file in set(_opened) if _in_book(path := Path(file).resolve()) and path.suffix != ".py"}
+    # A page that was handed a file which does not exist depends on its absence.
+    data = opened | {Path(file) for file in _inputs}
+    _channel.report(
+        "finished",
+        code=sorted(map(short_name, code)),
+        data=sorted(set(map(short_name, data))),
+        packages=sorted({name.partition(".")[0] for name in modules} - {"lab"}),
+        peak_bytes=_peak_bytes(),
+    )
