@@ -20,10 +20,10 @@ sphinx:
     nb_custom_formats:
       .md: [nbformat.reads, {as_version: 4}]
     nb_render_markdown_format: myst
-    nb_merge_streams: true
     nb_code_prompt_show: Show the code
     nb_code_prompt_hide: Hide the code
     bibtex_reference_style: author_year
     bibtex_default_style: plain
     templates_path: [_templates]
+    html_context: {default_mode: auto}
     numfig_format: {figure: Figure %s}

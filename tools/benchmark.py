@@ -1,4 +1,4 @@
-"""Time the book's algorithms against the libraries that do the same job, and time its pages. Run it on an idle machine."""
+"""Time the book's algorithms against libraries that do the same job, and time its pages. Needs an idle machine."""
 
 import time
 from collections.abc import Callable

@@ -11,16 +11,9 @@ from lab.publish.pages import all_pages
 
 def main() -> int:
     status = 0
+    ruff = [sys.executable, "-m", "ruff", "check", "--quiet", "--config", "lint.isort.lines-after-imports = 1"]
     for page in all_pages():
-        command = [
-            sys.executable,
-            "-m",
-            "ruff",
-            "check",
-            "--quiet",
-            "--stdin-filename",
-            f"{short_name(page.path)}.ipynb",
-        ]
+        command = [*ruff, "--stdin-filename", f"{short_name(page.path)}.ipynb"]
         status |= subprocess.run(command, input=nbformat.writes(page.notebook()).encode(), cwd=ROOT).returncode
     return status
 

@@ -1,4 +1,4 @@
-"""Next-token prediction: cutting text into windows, scoring them, and sampling a continuation.
+"""Next-token prediction: cutting text into windows, and scoring a model on them.
 
 A window holds one token more than the model reads. The model sees all but the last and predicts all but the first.
 """
@@ -7,8 +7,6 @@ import math
 
 import torch
 from torch import Tensor, nn
-
-from lab.models.transformer import Transformer
 
 
 def random_windows(ids: Tensor, count: int, context: int, generator: torch.Generator) -> Tensor:
@@ -42,13 +40,3 @@ def predict(model: nn.Module, windows: Tensor) -> Tensor:
 def token_bits(model: nn.Module, windows: Tensor) -> Tensor:
     """The surprisal in bits of each predicted token, as (windows, context)."""
     return -predict(model, windows).gather(-1, windows[:, 1:, None]).squeeze(-1) / math.log(2)
-
-
-@torch.no_grad()
-def sample(model: Transformer, prompt: Tensor, length: int, generator: torch.Generator) -> Tensor:
-    """Draw `length` tokens to follow each row of `prompt`, as (batch, length)."""
-    ids = prompt
-    for _ in range(length):
-        probabilities = model(ids[:, -model.config.context :])[:, -1].softmax(dim=-1)
-        ids = torch.cat([ids, torch.multinomial(probabilities, 1, generator=generator)], dim=1)
-    return ids[:, prompt.shape[1] :]

@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
+from torch.nn.functional import embedding, logsigmoid
 
 from lab.models.cooccurrence import smoothed_shares, window_pairs
 from lab.models.training import Recipe, train
@@ -35,10 +36,10 @@ class SkipGramSettings:
 
 
 def negative_sampling_loss(words: Tensor, contexts: Tensor, noise: Tensor) -> Tensor:
-    """Mean loss in nats. `words` and `contexts` are (batch, dimensions); `noise` is (batch, negatives, dimensions)."""
-    real = nn.functional.logsigmoid((words * contexts).sum(dim=-1))
-    fake = nn.functional.logsigmoid(-(words[:, None] * noise).sum(dim=-1)).sum(dim=-1)
-    return -(real + fake).mean()
+    """Mean loss in nats. Words and contexts are (batch, d); noise is (batch, k, d)."""
+    real = logsigmoid((words * contexts).sum(dim=-1))
+    fake = logsigmoid(-(words[:, None] * noise).sum(dim=-1))
+    return -(real + fake.sum(dim=-1)).mean()
 
 
 def train_skipgram(
@@ -58,15 +59,15 @@ def train_skipgram(
         while True:
             yield from pairs[torch.randperm(len(pairs), generator=generator)].split(settings.batch_size)
 
-    batches, rows = shuffled_batches(), nn.functional.embedding
+    batches = shuffled_batches()
 
     def batch_loss() -> Tensor:
         words, contexts = next(batches).T
         noise = torch.multinomial(noise_shares, len(words) * settings.negatives, replacement=True, generator=generator)
         return negative_sampling_loss(
-            rows(words, tables["words"]),
-            rows(contexts, tables["contexts"]),
-            rows(noise.view(len(words), -1), tables["contexts"]),
+            embedding(words, tables["words"]),
+            embedding(contexts, tables["contexts"]),
+            embedding(noise.view(len(words), -1), tables["contexts"]),
         )
 
     steps_per_epoch = math.ceil(len(pairs) / settings.batch_size)

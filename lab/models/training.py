@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
+from torch.optim.lr_scheduler import OneCycleLR
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,15 +32,18 @@ class Recipe:
             raise ValueError(f"warmup_share ({self.warmup_share}) must cover more than one step and fewer than all")
 
 
-def train(model: nn.Module, batch_loss: Callable[[], Tensor], recipe: Recipe) -> Iterator[float]:
-    """Update the model step by step, yielding each step's loss. Nothing happens until you iterate."""
-    parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
-    optimizer = torch.optim.AdamW(parameters, recipe.learning_rate, recipe.betas, weight_decay=recipe.weight_decay)
+def train(
+    model: nn.Module,
+    batch_loss: Callable[[], Tensor],
+    recipe: Recipe,
+) -> Iterator[float]:
+    """Update the model, yielding each step's loss. Nothing runs until you iterate."""
+    parameters = [tensor for tensor in model.parameters() if tensor.requires_grad]
+    rate, decay = recipe.learning_rate, recipe.weight_decay
+    optimizer = torch.optim.AdamW(parameters, rate, recipe.betas, weight_decay=decay)
     schedule = None
-    if recipe.warmup_share is not None:
-        schedule = torch.optim.lr_scheduler.OneCycleLR(
-            optimizer, recipe.learning_rate, total_steps=recipe.steps, pct_start=recipe.warmup_share
-        )
+    if warmup := recipe.warmup_share:
+        schedule = OneCycleLR(optimizer, rate, recipe.steps, pct_start=warmup)
     for _ in range(recipe.steps):
         loss = batch_loss()
         optimizer.zero_grad()

@@ -33,7 +33,3 @@ class WordVectors:
 
     def neighbours(self, word: str, count: int = 5) -> list[str]:
         return self.rank(self[word], without=[word])[:count]
-
-    def analogy(self, first: str, second: str, third: str) -> list[str]:
-        """All other words, ranked as answers to "first is to second as third is to what?"."""
-        return self.rank(self[second] - self[first] + self[third], without=[first, second, third])

@@ -46,11 +46,17 @@ def arrow(axes: Axes, start: Point, end: Point, colour: str = GRAY, bend: float 
 
 
 def grid(
-    axes: Axes, values: ArrayLike, rows: Sequence[str], columns: Sequence[str], cell_format: str = ""
+    axes: Axes,
+    values: ArrayLike,
+    rows: Sequence[str],
+    columns: Sequence[str],
+    cell_format: str = "",
+    darkest: float | None = None,
 ) -> AxesImage:
     """A matrix of values from zero up, shaded from white to blue. With a format, nonzero cells show their numbers."""
     matrix = np.asarray(values)
-    image = axes.imshow(matrix, cmap=BLUES, vmin=0)
+    darkest = darkest or matrix.max()
+    image = axes.imshow(matrix, cmap=BLUES, vmin=0, vmax=darkest)
     axes.set_xticks(range(len(columns)), columns, parse_math=False)
     axes.set_yticks(range(len(rows)), rows, parse_math=False)
     axes.tick_params(length=0)
@@ -58,7 +64,7 @@ def grid(
     if cell_format:
         for row, column in np.argwhere(matrix):
             value = matrix[row, column]
-            label(axes, (column, row), format(value, cell_format), "white" if value > 0.6 * matrix.max() else DARK, 9)
+            label(axes, (column, row), format(value, cell_format), "white" if value > 0.6 * darkest else DARK, 9)
     return image
 
 

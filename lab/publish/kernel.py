@@ -62,7 +62,7 @@ class Kernels:
             if sys.platform != "win32":
                 manager.transport, manager.ip = "ipc", str(Path(scratch, "kernel"))
             self._managers.append(manager)
-            client = NotebookClient(notebook, manager, coalesce_streams=True, record_timing=False, startup_timeout=180)
+            client = NotebookClient(notebook, manager, record_timing=False, startup_timeout=180)
             variables = environment_with_book() | arithmetic_settings() | self._variables | {"IPYTHONDIR": scratch}
             variables.pop("MPLBACKEND", None)
             with client.setup_kernel(cleanup_kc=True, cwd=page.path.parent, env=variables, stderr=subprocess.DEVNULL):
@@ -77,7 +77,18 @@ class Kernels:
                         raise BookError(f"{place}: the kernel died in this cell.") from None
                     if 0 < index < len(sources) - 1:
                         after_cell()
-        return [cell.outputs for cell in notebook.cells[1:-1]], notebook.cells[-1].outputs[-1].data[REPORT]
+        return [_tidied(cell.outputs) for cell in notebook.cells[1:-1]], notebook.cells[-1].outputs[-1].data[REPORT]
+
+
+def _tidied(outputs: Outputs) -> Outputs:
+    """Printed text arrives in arbitrary portions: join neighbours, after moving the reports out from between them."""
+    joined: Outputs = []
+    for output in sorted(outputs, key=lambda output: REPORT in output.get("data", {})):
+        if joined and "name" in output and joined[-1].get("name") == output["name"]:
+            joined[-1]["text"] += output["text"]
+        else:
+            joined.append(output)
+    return joined
 
 
 def _explain(error: CellExecutionError, outputs: Outputs) -> str:

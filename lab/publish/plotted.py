@@ -31,49 +31,54 @@ def summarize(values: Any) -> Any:
     whole_numbers = bool((flat == flat.round()).all() and (np.abs(flat) < 2**53).all())
     if flat.size <= _HELD_WHOLE:
         return flat.astype(np.int64).tolist() if whole_numbers else _rounded(flat)
+    stretches = np.array_split(flat, _SAMPLE)
     summary = {
         "shape": "x".join(map(str, array.shape)),
         "min, max, mean, sd": _rounded([flat.min(), flat.max(), flat.mean(), flat.std()]),
         "sample": _rounded(flat[np.linspace(0, flat.size - 1, _SAMPLE).astype(int)]),
-        "stretch means": _rounded(stretch.mean() for stretch in np.array_split(flat, _SAMPLE)),
+        "stretch means": _rounded(stretch.mean() for stretch in stretches),
+        "stretch root mean squares": _rounded(np.sqrt(np.mean(stretch**2)) for stretch in stretches),
     }
     return summary | {"checksum": f"{zlib.crc32(flat.astype('<i8').tobytes()):08x}"} if whole_numbers else summary
 
 
 def _outline(patch: Patch) -> Any:
-    if isinstance(patch, Rectangle | FancyBboxPatch):
-        return [patch.get_x(), patch.get_y(), patch.get_width(), patch.get_height()]
+    if isinstance(patch, Rectangle | FancyBboxPatch):  # two opposite corners
+        return np.cumsum([(patch.get_x(), patch.get_y()), (patch.get_width(), patch.get_height())], axis=0)
     if isinstance(patch, FancyArrowPatch):  # its drawn path depends on the fonts and the resolution
         return vars(patch)["_posA_posB"] or vars(patch)["_path_original"].vertices
     return patch.get_patch_transform().transform(patch.get_path().vertices)
 
 
-def _collection_arrays(collection: Collection) -> Iterator[tuple[str, Any]]:
+def _coordinates(name: str, *point_lists: Any) -> Iterator[tuple[str, Any]]:
+    """x and y apart, so that large values of one cannot drown a change in the other."""
+    if point_lists:
+        points = np.ma.concatenate([np.ma.asarray(points).reshape(-1, 2) for points in point_lists])
+        yield from ((f"{name} x", points[:, 0]), (f"{name} y", points[:, 1]))
+
+
+def _collection_arrays(name: str, collection: Collection) -> Iterator[tuple[str, Any]]:
     if isinstance(collection, PathCollection):
-        yield from zip("xy", np.ma.asarray(collection.get_offsets()).T, strict=True)
-        yield "sizes", collection.get_sizes()
+        yield from _coordinates(name, collection.get_offsets())
+        yield f"{name} sizes", collection.get_sizes()
     elif isinstance(collection, QuadMesh):
-        yield "corners", collection.get_coordinates()
+        yield from _coordinates(name, collection.get_coordinates())
     else:
-        yield "outlines", np.concatenate([[], *(np.ravel(path.vertices) for path in collection.get_paths())])
+        yield from _coordinates(name, *(path.vertices for path in collection.get_paths()))
     if collection.get_array() is not None:
-        yield "values", collection.get_array()
+        yield f"{name} values", collection.get_array()
 
 
 def _arrays(axes: Axes) -> Iterator[tuple[str, Any]]:
     for number, line in enumerate(axes.lines, start=1):
-        yield from zip((f"line {number} x", f"line {number} y"), np.asarray(line.get_xydata()).T, strict=True)
+        yield from _coordinates(f"line {number}", line.get_xydata())
     for number, collection in enumerate(axes.collections, start=1):
-        yield from ((f"collection {number} {name}", array) for name, array in _collection_arrays(collection))
+        yield from _collection_arrays(f"collection {number}", collection)
     for number, image in enumerate(axes.images, start=1):
         yield f"image {number}", image.get_array()
-    if axes.patches:
-        yield "bars and shapes", np.concatenate([np.ravel(_outline(patch)) for patch in axes.patches])
-    if axes.texts:
-        yield (
-            "text positions",
-            [text.xy if isinstance(text, Annotation) else text.get_position() for text in axes.texts],
-        )
+    yield from _coordinates("bars and shapes", *map(_outline, axes.patches))
+    anchors = (text.xy if isinstance(text, Annotation) else text.get_unitless_position() for text in axes.texts)
+    yield from _coordinates("text", *anchors)
 
 
 def _words(axes: Axes) -> list[str]:

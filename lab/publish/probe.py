@@ -55,8 +55,8 @@ def finish() -> None:
     files = (getattr(module, "__dict__", {}).get("__file__") for module in modules.values())
     code = {path for file in files if isinstance(file, str) and _in_book(path := Path(file).resolve())}
     opened = {path for file in set(_opened) if _in_book(path := Path(file).resolve()) and path.suffix != ".py"}
-    # A page that was handed a file which does not exist depends on its absence.
-    data = opened | {Path(file) for file in _inputs}
+    # A page depends on the absence of one of the book's files, but not on a scratch file that it has deleted.
+    data = opened | {path for file in _inputs if (path := Path(file).resolve()).is_relative_to(ROOT) or path.exists()}
     _channel.report(
         "finished",
         code=sorted(map(short_name, code)),

@@ -1,0 +1,74 @@
+"""Each checker passes the solution printed in the book, rejects a plausible mistake, and spares an untouched stub."""
+
+import ast
+import functools
+import importlib
+import math
+import pkgutil
+
+import numpy as np
+import pytest
+import torch
+
+import lab.exercises
+from lab.page.checker import Case, verdict
+from lab.publish.pages import all_pages
+
+CHECKERS = {
+    name.removeprefix("check_"): checker
+    for module in pkgutil.iter_modules(lab.exercises.__path__)
+    for name, checker in vars(importlib.import_module(f"lab.exercises.{module.name}")).items()
+    if name.startswith("check_")
+}
+
+
+def stop_at_the_first_gap(word, pieces):
+    end = next((end for end in range(1, len(word)) if word[: end + 1] not in pieces), len(word))
+    return [word[:end], *stop_at_the_first_gap(word[end:], pieces)] if word else []
+
+
+MISTAKES = {
+    "decode": lambda ids, merges: "".join(
+        page_functions()["pieces_of"](merges)[token].decode(errors="replace") for token in ids
+    ),
+    "longest_first": stop_at_the_first_gap,
+    "perplexity": lambda probabilities: 1 / np.mean(probabilities),
+    "witten_bell": lambda seen, token, lower: (seen[token] + lower) / (seen.total() + 1),
+    "nearest": lambda vectors, index: np.argmax(
+        np.where(np.arange(len(vectors)) == index, -9, vectors @ vectors[index])
+    ),
+    "best_score": lambda pairs, words, noise, k: math.log(pairs / words / noise),
+    "parameter_count": lambda vocabulary, context, d, layers: (vocabulary + context + 2) * d + layers * 12 * d * d,
+    "multi_head": lambda q, k, v, heads: (q @ k.T / math.sqrt(k.shape[-1])).softmax(dim=-1).tril() @ v,
+    "document_mask": lambda documents: documents[:, None] == documents,
+}
+
+
+@functools.cache
+def page_functions():
+    """The functions that the pages define for the exercises, without running anything else."""
+    wanted = {"pieces_of", *CHECKERS, *(f"{name}_solution" for name in CHECKERS)}
+    statements = [node for page in all_pages() for cell in page.code_cells for node in ast.parse(cell.source).body]
+    definitions = [node for node in statements if isinstance(node, ast.FunctionDef) and node.name in wanted]
+    namespace = {"math": math, "np": np, "torch": torch}
+    exec(compile(ast.Module(definitions, []), "pages", "exec"), namespace)
+    return namespace
+
+
+@pytest.mark.parametrize("name", CHECKERS)
+def test_checker(name, capsys):
+    functions, said = page_functions(), []
+    for attempt in (functions[f"{name}_solution"], functions[name], MISTAKES[name]):
+        CHECKERS[name](attempt)
+        said.append(capsys.readouterr().out)
+    assert "passed all" in said[0]
+    assert "not attempted" in said[1]
+    assert all(part in said[2] for part in ("not right yet", "input:", "expected:", "got:"))
+
+
+@pytest.mark.parametrize(
+    "attempt, told",
+    [(lambda x: 1 / 0, "ZeroDivisionError"), (lambda x: None, "return missing"), (lambda x: x.clear() or "a", "[1]")],
+)
+def test_nothing_that_a_reader_writes_stops_the_notebook_or_spoils_a_case(attempt, told):
+    assert told in verdict(attempt, [Case(([1],), 2.0)])

@@ -1,0 +1,181 @@
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import time
+import urllib.request
+from dataclasses import replace
+
+import pytest
+from click.testing import CliRunner
+from PIL import Image
+
+from lab.models import pretraining
+from lab.models.checkpoint import CHECKPOINT, load_checkpoint
+from lab.publish.cli import lmbook
+
+PAGE = "chapters/01-first.md"
+SAVED_RUN = """
+```{code-cell} ipython3
+from lab.helper import half
+from lab.page.saved_runs import saved_run
+def experiment(steps):
+    for step in range(steps):
+        yield {"loss": half(step) if step > 5 else step}
+run = saved_run("demo", experiment, {"steps": 9}, replay=2, summarize=lambda run: run.steps[-1])
+print("last loss", run.steps[-1]["loss"])
+```
+"""
+
+
+def pages_run(book, **options):
+    """The pages that a command runs again. Accept shares the cache and spares the time of rendering."""
+    status, printed = book.run("accept", "1", "2", **options)
+    assert status == 0, printed
+    return sorted(re.findall(r"(\S+): ran in", printed))
+
+
+def test_the_cache_reruns_exactly_the_pages_that_a_change_reaches(book, tmp_path):
+    book.edit(PAGE, "# A page", "# A page with new prose")
+    book.edit("lab/text/bpe.py", "import heapq", "import heapq  # which no page imports")
+    assert pages_run(book) == []
+    book.edit("lab/text/corpus.py", "import regex", "import regex  # edited")
+    assert pages_run(book) == ["01-first"]
+    book.write("Sources/Data/note.txt", "opened without lab's help")
+    assert pages_run(book) == ["02-second"]
+    book.edit(PAGE, "plt.show()", "plt.show()  # edited")
+    assert pages_run(book) == ["01-first"]
+
+    upgrade = tmp_path / "site" / "matplotlib-99.0.dist-info"
+    upgrade.mkdir(parents=True)
+    (upgrade / "METADATA").write_text("Metadata-Version: 2.1\nName: matplotlib\nVersion: 99.0\n")
+    upgraded = os.environ | {"PYTHONPATH": str(upgrade.parent)}
+    assert pages_run(book, env=upgraded) == ["01-first"]
+    assert pages_run(book, env=upgraded | {"MKL_VERBOSE": "0"}) == ["01-first", "02-second"]
+
+
+def test_the_site_follows_an_edit_to_lab_and_figures_are_exported_from_the_cache(book):
+    shutil.rmtree(book.root / "Sources" / "Images")
+    assert "01-first: unchanged" in book.run("build")[1]
+    assert Image.open(book.root / "Sources/Images/wave.png").info["dpi"] == pytest.approx((200, 200), abs=0.1)
+    book.write("Sources/Data/tinyshakespeare.txt", "<b>twelve</b>")
+    assert book.run("build")[0] == 0
+    assert "a third is 4.333" in (book.root / "_build/html/chapters/01-first.html").read_text("utf-8")
+
+
+def test_one_page_can_be_checked_in_a_book_that_was_never_built(book):
+    shutil.rmtree(book.root / "_build")
+    book.edit(PAGE, "# A page\n", "# A page\n\nSee {numref}`wave`.\n")
+    status, printed = book.run("check", "2")
+    assert status == 0 and "01-first" not in printed, printed
+    assert "has not been run yet" in (book.root / "_build/html/chapters/01-first.html").read_text("utf-8")
+
+
+def test_plain_jupyter_book_runs_the_pages_too(book):
+    shutil.rmtree(book.root / "_build")
+    command = [os.path.join(os.path.dirname(sys.executable), "jupyter-book"), "build", ".", "-W"]
+    subprocess.run(command, cwd=book.root, check=True, capture_output=True)
+    assert "a third is 6.333" in (book.root / "_build/html/chapters/01-first.html").read_text("utf-8")
+    book.edit(PAGE, "len(text) / 3", "len(text) / 0")
+    assert subprocess.run(command, cwd=book.root, capture_output=True).returncode != 0
+
+
+def test_a_fault_late_in_a_saved_run_needs_a_fresh_check(book):
+    book.edit("chapters/02-second.md", "# A page\n", "# A page\n" + SAVED_RUN)
+    assert "wrote Sources/Runs/demo.json" in book.run("accept", "2")[1]
+    book.edit("lab/helper.py", "/ 2", "/ 4")
+    status, printed = book.run("build", "2", "--fresh")
+    assert status == 0 and "expected 4.0, found 2.0" in printed, printed
+    assert book.run("check", "2")[0] == 0  # the reader's new run does not linger in the cache
+    status, printed = book.run("check", "2", "--fresh")
+    assert status == 1 and "loss: expected 4, found 2" in printed, printed
+
+
+def test_an_untouched_book_passes_when_run_anew(book):
+    status, printed = book.run("check", "--fresh")
+    assert status == 0 and printed.count("ran in") == 2, printed
+
+
+def test_pages_left_when_time_is_up_are_named(book):
+    printed = book.run("check", "--fresh", "--start-within", "0")[1]
+    assert "01-first: NOT RUN" in printed and "0 of 2 pages checked" in printed
+
+
+def test_an_unknown_page_lists_the_valid_ones(book):
+    assert book.run("build", "7") == (1, "There is no page '7'. The pages are: 01-first, 02-second.\n")
+
+
+@pytest.mark.parametrize("damage", [None, b"\xff\xfe\xfd"], ids=["missing", "unreadable"])
+@pytest.mark.parametrize("name", ["Sources/Data/tinyshakespeare.txt", "Sources/Reference/01-first.json"])
+def test_a_lost_file_gives_one_line(book, name, damage):
+    (book.root / name).write_bytes(damage) if damage else (book.root / name).unlink()
+    status, printed = book.run("check", "1")
+    (line,) = [line for line in printed.splitlines() if line != "01-first: running"]
+    assert status == 1 and f"Cannot read {name}" in line and f"git restore {name}" in line
+
+
+@pytest.mark.parametrize(
+    "command, moment, how",
+    [
+        ("accept", "running", signal.SIGINT),
+        ("build", "running", signal.SIGKILL),
+        ("build", "rendering", signal.SIGKILL),
+    ],
+)
+def test_an_interruption_leaves_nothing_half_written(book, command, moment, how):
+    book.edit(PAGE, "len(text) / 3", "len(text) / 4")
+    site = book.root / "_build/html/chapters/01-first.html"
+    before, old_page = book.tracked(), site.read_bytes()
+    # A shell starts background jobs with Ctrl+C ignored, and children would inherit that.
+    options = {"start_new_session": True, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    with book.start(command, "1", **options) as process:
+        next(line for line in process.stdout if moment in line)
+        time.sleep(0.5)
+        os.killpg(process.pid, how)
+        assert "Traceback" not in process.communicate(timeout=120)[0]
+    assert process.returncode != 0
+    assert book.tracked() == before and site.read_bytes() == old_page
+    assert book.run("build")[0] == 0
+    assert "a third is 4.750" in site.read_text("utf-8")
+
+
+def test_serve_listens_on_loopback(book):
+    with book.start("serve", "--port", "0") as process:
+        try:
+            address = re.search(r"http://127\.0\.0\.1:\d+/", process.stdout.readline())[0]
+            assert b"A small book" in urllib.request.urlopen(address, timeout=30).read()
+        finally:
+            process.kill()
+
+
+def test_open_starts_jupyterlab_with_pages_as_notebooks(book, tmp_path):
+    private = {name: str(tmp_path / name) for name in ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR")}
+    (tmp_path / "JUPYTER_CONFIG_DIR").mkdir()
+    options = {"ServerApp": {"allow_root": True, "ip": "127.0.0.1"}, "LabApp": {"open_browser": False}}
+    (tmp_path / "JUPYTER_CONFIG_DIR" / "jupyter_server_config.json").write_text(json.dumps(options))
+    with book.start("open", "2", env=os.environ | private | {"BROWSER": "true"}, start_new_session=True) as process:
+        try:
+            pattern = r"(http://127\.0\.0\.1:\d+)(\S*)\?token=(\w+)"
+            server, path, token = next(filter(None, (re.search(pattern, line) for line in process.stdout))).groups()
+            next(line for line in process.stdout if "To access the server" in line or "is running at" in line)
+            plugin = "@jupyterlab/docmanager-extension:plugin"
+            settings = json.load(
+                urllib.request.urlopen(f"{server}/lab/api/settings/{plugin}?token={token}", timeout=60)
+            )
+        finally:
+            os.killpg(process.pid, signal.SIGKILL)
+    assert path == "/lab/tree/chapters/02-second.md"
+    assert settings["schema"]["properties"]["defaultViewers"]["default"]["markdown"] == "Jupytext Notebook"
+
+
+def test_train_writes_where_it_is_told(tmp_path, monkeypatch):
+    monkeypatch.setattr(pretraining, "RECIPE", replace(pretraining.RECIPE, steps=2, warmup_share=None))
+    shipped = CHECKPOINT.read_bytes()
+    assert CliRunner().invoke(lmbook, ["train", "--out", str(tmp_path / "mine.safetensors")]).exit_code == 0
+    assert len(load_checkpoint(tmp_path / "mine.safetensors").training_bits) == 2
+    assert CHECKPOINT.read_bytes() == shipped
+    refused = CliRunner().invoke(lmbook, ["train", "--out", str(tmp_path / "absent" / "mine.safetensors")])
+    assert "folder does not exist" in str(refused.exception)
