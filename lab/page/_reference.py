@@ -37,9 +37,15 @@ def reference_path(page: str) -> Path:
 def read_reference(page: str) -> dict[str, Any]:
     path, remedy = reference_path(page), f"write it anew with `lmbook accept {page}`"
     stored = read_json(path, FORMAT, remedy)
-    for section in ("values", "shown"):
-        entries = stored.setdefault(section, {})
-        if not isinstance(entries, dict) or not all(isinstance(entry, dict) for entry in entries.values()):
+    for section, form, entry_form in [
+        ("values", dict, dict),
+        ("claims", list, str),
+        ("inputs", dict, str),
+        ("shown", dict, dict),
+    ]:
+        content = stored.setdefault(section, form())
+        entries = content.values() if isinstance(content, dict) else content
+        if not isinstance(content, form) or not all(isinstance(entry, entry_form) for entry in entries):
             raise unreadable(path, f'its "{section}" section is damaged', remedy)
     return stored
 

@@ -80,7 +80,7 @@ def _follow_renames(expected: dict[str, Any], found: dict[str, Any]) -> dict[str
 def drift(page: str, reference: dict[str, Any], held: Held) -> list[str]:
     """One line for each difference from the reference, starting with its place."""
     lines = []
-    inputs = reference.get("inputs", {})
+    inputs = reference["inputs"]
     for name in inputs | held.inputs:
         if name not in inputs or name not in held.inputs:
             lines.append(f"{page}: {'reads' if name in held.inputs else 'no longer reads'} {name}")
@@ -94,7 +94,7 @@ def drift(page: str, reference: dict[str, Any], held: Held) -> list[str]:
         for name in found | expected:
             differences = _entry_drift(expected.get(name), found.get(name))
             lines += [f"{held.places.get(name, page)}: {noun} `{name}`: {difference}" for difference in differences]
-    claims = reference.get("claims", [])
+    claims = reference["claims"]
     lines += [f"{page}: claim not in the reference: {claim}" for claim in held.claims if claim not in claims]
     lines += [f"{page}: claim no longer on the page: {claim}" for claim in claims if claim not in held.claims]
     return lines

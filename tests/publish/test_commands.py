@@ -104,6 +104,12 @@ def test_pages_left_when_time_is_up_are_named(book):
     assert "01-first: NOT RUN" in printed and "0 of 2 pages checked" in printed
 
 
+def test_a_reference_of_the_wrong_shape_gives_one_line(book):
+    book.write("Sources/Reference/01-first.json", '{"format": 1, "claims": 3}')
+    status, printed = book.run("check")
+    assert status == 1 and '"claims" section is damaged' in printed and printed.count("\n") == 1
+
+
 def test_an_unknown_page_lists_the_valid_ones(book):
     assert book.run("build", "7") == (1, "There is no page '7'. The pages are: 01-first, 02-second.\n")
 
