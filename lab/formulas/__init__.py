@@ -1,0 +1,56 @@
+"""The arithmetic of the formula sheet, for use on your own numbers. Needs only NumPy.
+
+Every function takes lists or arrays, and raises a `ValueError` that names the cause if an input makes no sense.
+"""
+
+from lab.formulas._energy import energy_per_token, watt_hours_per_thousand
+from lab.formulas._evaluation import (
+    Difference,
+    Interval,
+    accuracy,
+    bootstrap_interval,
+    mcnemar,
+    paired_difference,
+    standard_error,
+    unpaired_difference,
+    wald_interval,
+    wilson_interval,
+)
+from lab.formulas._geometry import angle, cosine, dot, length, retrieve
+from lab.formulas._next_token import entropy, mass_count, probability_ratio, softmax, temper
+from lab.formulas._quantization import Quantized, quantization_scale, quantize, quantize_blocks, relative_error
+from lab.formulas._sizes import bytes_per_weight, component_share, file_size, matrix_size
+
+__all__ = [
+    "Difference",
+    "Interval",
+    "Quantized",
+    "accuracy",
+    "angle",
+    "bootstrap_interval",
+    "bytes_per_weight",
+    "component_share",
+    "cosine",
+    "dot",
+    "energy_per_token",
+    "entropy",
+    "file_size",
+    "length",
+    "mass_count",
+    "matrix_size",
+    "mcnemar",
+    "paired_difference",
+    "probability_ratio",
+    "quantization_scale",
+    "quantize",
+    "quantize_blocks",
+    "relative_error",
+    "retrieve",
+    "softmax",
+    "standard_error",
+    "temper",
+    "unpaired_difference",
+    "wald_interval",
+    "watt_hours_per_thousand",
+    "wilson_interval",
+]

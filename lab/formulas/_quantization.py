@@ -1,0 +1,63 @@
+"""Rounding weights to a symmetric grid, with one scale or one per block. A tie rounds to the even level.
+
+Real formats also round the scales themselves, usually to 16 bits.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from lab.formulas._inputs import Floats, not_negative, numbers, whole
+
+_MOST_BITS = 32
+
+
+@dataclass(frozen=True)
+class Quantized:
+    levels: NDArray[np.int64]  # shaped like the weights
+    scales: Floats  # one per block
+    restored: Floats  # shaped like the weights
+
+
+def _top_level(bits: int) -> int:
+    if bits == 1:
+        raise ValueError("bits must be at least 2: with one bit, a symmetric grid has no level but zero")
+    if whole(bits, "bits", 2) > _MOST_BITS:
+        raise ValueError(f"bits must be at most {_MOST_BITS}, got {bits}")
+    return 2 ** (int(bits) - 1) - 1
+
+
+def _round(weights: Floats, steps: Floats, scales: Floats) -> Quantized:
+    levels = np.rint(weights / np.where(steps > 0, steps, 1)).astype(np.int64)  # a scale of 0 has only zeros
+    return Quantized(levels, scales, levels * steps)
+
+
+def quantization_scale(weights: ArrayLike, bits: int) -> float:
+    """The step that puts the weight of largest size on the top level."""
+    return float(np.abs(numbers(weights, "weights")).max()) / _top_level(bits)
+
+
+def quantize(weights: ArrayLike, scale: float) -> Quantized:
+    """Round each weight to the nearest multiple of one scale."""
+    values = numbers(weights, "weights")
+    if np.abs(values).max() > not_negative(scale, "scale") * 2**_MOST_BITS:
+        raise ValueError(f"scale ({scale}) is too small for these weights")
+    return _round(values, np.array(float(scale)), np.array([float(scale)]))
+
+
+def quantize_blocks(weights: ArrayLike, bits: int, block_size: int) -> Quantized:
+    """Give each run of `block_size` weights, in row order, its own scale. The last block may be shorter."""
+    values, size = numbers(weights, "weights"), whole(block_size, "block_size", 1)
+    scales = np.maximum.reduceat(np.abs(values).ravel(), np.arange(0, values.size, size)) / _top_level(bits)
+    return _round(values, scales[np.arange(values.size) // size].reshape(values.shape), scales)
+
+
+def relative_error(weights: ArrayLike, restored: ArrayLike) -> float:
+    """Mean absolute error over the weights' standard deviation (with N - 1)."""
+    original, rounded = numbers(weights, "weights"), numbers(restored, "restored")
+    if original.shape != rounded.shape:
+        raise ValueError(f"weights and restored have unequal lengths: {original.shape} and {rounded.shape}")
+    if original.min() == original.max():
+        raise ValueError("the weights have no standard deviation to compare with: they are all the same")
+    return float(np.abs(rounded - original).mean() / original.std(ddof=1))
