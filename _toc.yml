@@ -11,6 +11,9 @@ parts:
     numbered: true
     chapters:
       - file: chapters/04-transformer
+  - caption: Formulas
+    chapters:
+      - file: formulas/formula-sheet
   - caption: Appendix
     chapters:
       - file: appendix/primer

@@ -65,8 +65,14 @@ def pages() -> list[Row]:
         run = run_pages([page], "check")[page]
         gigabytes = (run.peak_bytes or 0) / 1e9
         times.append(run.seconds)
+        limit = 10 if page.name == "formula-sheet" else 60
         rows.append(
-            (page.name, "60 s, 2 GB", f"{run.seconds:.0f} s, {gigabytes:.2f} GB", run.seconds <= 60 and gigabytes <= 2)
+            (
+                page.name,
+                f"{limit} s, 2 GB",
+                f"{run.seconds:.0f} s, {gigabytes:.2f} GB",
+                run.seconds <= limit and gigabytes <= 2,
+            )
         )
     mean = sum(times) / len(times)
     return [*rows, ("mean of the pages", "30 s", f"{mean:.0f} s", mean <= 30)]
