@@ -74,7 +74,6 @@ def saved_run(
     if objection and command == "check":
         raise BookError(f"Saved run {name}: {objection}")
 
-    _channel.report("saved run", name=name)
     if not (objection or rerun or _channel.fresh()):
         _channel.notice(
             f"The first {len(run.steps):,} of {len(saved.steps):,} steps ran just now and agree with the saved run, "

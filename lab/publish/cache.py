@@ -11,7 +11,7 @@ from typing import Any
 
 from lab.files import ROOT, write_atomically
 from lab.page._channel import REPORT
-from lab.publish.kernel import Outputs, arithmetic_settings
+from lab.publish.kernel import Outputs, arithmetic_settings, is_report
 from lab.publish.pages import BUILD, Page
 
 
@@ -31,7 +31,7 @@ class Execution:
 
 
 def reports_in(outputs: Outputs, event: str) -> list[dict[str, Any]]:
-    reports = (output["data"][REPORT] for output in outputs if REPORT in output.get("data", {}))
+    reports = (output["data"][REPORT] for output in outputs if is_report(output))
     return [report for report in reports if report["event"] == event]
 
 
@@ -44,7 +44,8 @@ def _file_digest(name: str, unchanged_since: float = float("inf")) -> str | None
         content, changed = (ROOT / name).read_bytes(), (ROOT / name).stat().st_mtime
     except OSError:
         return None
-    # The page may have seen the version before such an edit, so no hash must ever match.
+    # The page may have seen the version before such an edit, so no hash must ever match. A time more than a day
+    # ahead comes from a wrong clock and is no edit.
     return "edited while the page ran" if unchanged_since < changed < unchanged_since + 86_400 else digest(content)
 
 

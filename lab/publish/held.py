@@ -7,10 +7,10 @@ from typing import Any
 from bs4 import BeautifulSoup
 from nbformat import NotebookNode
 
-from lab.page._channel import REPORT, UNHELD
+from lab.page._channel import UNHELD
 from lab.page._reference import KINDS
 from lab.publish.cache import Execution, digest, reports_in
-from lab.publish.kernel import Outputs
+from lab.publish.kernel import Outputs, is_report
 from lab.publish.pages import Page
 from lab.publish.plotted import NOT_FINITE
 from lab.publish.probe import PLOTTED
@@ -59,7 +59,7 @@ def _content(outputs: Outputs) -> dict[str, Any]:
         metadata = output.get("metadata", {})
         if PLOTTED in metadata:
             figures.append(metadata[PLOTTED])
-        elif not metadata.get(UNHELD) and REPORT not in output.get("data", {}):
+        elif not metadata.get(UNHELD) and not is_report(output):
             text += [line.rstrip() for line in _lines(output) if line.strip()]
     return {name: part for name, part in (("text", text), ("figures", figures)) if part}
 
@@ -109,9 +109,9 @@ def _gather_shown(held: Held, cell: NotebookNode, place: str, outputs: Outputs) 
         and not (kind == "trained" and isinstance(spread, int | float)),
     }
     held.faults += [f"{place}: {fault}" for fault, found in faults.items() if found]
+    if kind == "trained" and arrays:  # whole numbers may move too
+        content["figures"] = list(map(_without_checksums, content["figures"]))
     if content:
-        if kind == "trained":  # whole numbers may move too
-            content |= {"figures": list(map(_without_checksums, content["figures"]))} if arrays else {}
         key = _key(cell, held.shown)
         held.shown[key] = _kind_and_spread(kind, spread) | ({} if kind in ("machine", _BY_STATISTICS) else content)
         held.places[key] = place

@@ -25,6 +25,11 @@ _PROBE = "__import__('importlib').import_module('lab.publish.probe')"
 _ARITHMETIC = ("ATEN_", "MKL_", "OMP_", "OPENBLAS_", "NPY_", "PYTHONHASHSEED")
 
 
+def is_report(output: dict[str, Any]) -> bool:
+    """Whether an output is a message from the page to the build, and so not for readers."""
+    return REPORT in output.get("data", {})
+
+
 def arithmetic_settings() -> dict[str, str]:
     """The variables that can change a kernel's numbers. One thread each, since pages run side by side."""
     return {"OMP_NUM_THREADS": "1"} | {
@@ -83,7 +88,7 @@ class Kernels:
 def _tidied(outputs: Outputs) -> Outputs:
     """Printed text arrives in arbitrary portions: join neighbours, after moving the reports out from between them."""
     joined: Outputs = []
-    for output in sorted(outputs, key=lambda output: REPORT in output.get("data", {})):
+    for output in sorted(outputs, key=is_report):
         if joined and "name" in output and joined[-1].get("name") == output["name"]:
             joined[-1]["text"] += output["text"]
         else:

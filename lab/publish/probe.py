@@ -60,7 +60,7 @@ def finish() -> None:
     _channel.report(
         "finished",
         code=sorted(map(short_name, code)),
-        data=sorted(set(map(short_name, data))),
+        data=sorted(map(short_name, data)),
         packages=sorted({name.partition(".")[0] for name in modules} - {"lab"}),
         peak_bytes=_peak_bytes(),
     )

@@ -10,8 +10,8 @@ from sphinx.application import Sphinx
 from sphinx.errors import ExtensionError
 
 from lab.files import BookError
-from lab.page._channel import REPORT
 from lab.publish import cache
+from lab.publish.kernel import is_report
 from lab.publish.pages import Page, all_pages
 from lab.publish.runner import run_pages
 from lab.publish.site import PAGES_ARE_READY, export_figures
@@ -37,7 +37,7 @@ def _add_outputs(app: Sphinx, docname: str, source: list[str]) -> None:
         notebook.metadata.language_info = {"name": "python", "pygments_lexer": "ipython3", "file_extension": ".py"}
         if execution := cache.last_execution(page):
             for cell, outputs in zip(cells, execution.outputs, strict=True):
-                cell.outputs = [_for_readers(output) for output in outputs if REPORT not in output.get("data", {})]
+                cell.outputs = [_for_readers(output) for output in outputs if not is_report(output)]
         else:
             notebook.cells.insert(1, nbformat.v4.new_markdown_cell(_NOT_RUN))
             notebook.metadata.source_map.insert(1, 0)
