@@ -11,6 +11,15 @@ parts:
     numbered: true
     chapters:
       - file: chapters/04-transformer
+      - file: chapters/05-transfer
+      - file: chapters/06-data
+      - file: chapters/07-scaling
+  - caption: III. Using and adapting it
+    numbered: true
+    chapters:
+      - file: chapters/08-decoding
+      - file: chapters/09-in-context
+      - file: chapters/10-fine-tuning
   - caption: Formulas
     chapters:
       - file: formulas/formula-sheet

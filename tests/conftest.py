@@ -1,7 +1,12 @@
+import ast
+from types import SimpleNamespace
+
 import pytest
 import torch
 from hypothesis import settings
 
+from lab.models.transformer import Transformer, TransformerConfig
+from lab.publish.pages import select_pages
 from lab.text.corpus import read_corpus
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -12,6 +17,30 @@ torch.set_num_threads(1)  # small tensors, and far faster when the other core is
 @pytest.fixture(scope="session")
 def shakespeare():
     return read_corpus()
+
+
+@pytest.fixture(scope="session")
+def tiny_model():
+    """Seven tokens and a context of 12, with weights large enough that every position matters. Do not change it."""
+    torch.manual_seed(0)
+    model = Transformer(TransformerConfig(vocabulary=7, context=12, width=16, layers=2, heads=4, mlp_width=24))
+    for parameter in model.parameters():
+        torch.nn.init.normal_(parameter, std=0.5)
+    return model
+
+
+@pytest.fixture(scope="session")
+def built_in():
+    """The functions and classes that a chapter builds in its cells, given the variables that they use."""
+
+    def definitions(chapter, **variables):
+        (page,) = select_pages([str(chapter)])
+        statements = [node for cell in page.code_cells for node in ast.parse(cell.source).body]
+        kinds = ast.Import | ast.ImportFrom | ast.FunctionDef | ast.ClassDef
+        exec(compile(ast.Module([s for s in statements if isinstance(s, kinds)], []), page.name, "exec"), variables)
+        return SimpleNamespace(**variables)
+
+    return definitions
 
 
 @pytest.fixture(scope="session")

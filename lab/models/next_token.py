@@ -4,6 +4,7 @@ A window holds one token more than the model reads. The model sees all but the l
 """
 
 import math
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
@@ -40,3 +41,27 @@ def predict(model: nn.Module, windows: Tensor) -> Tensor:
 def token_bits(model: nn.Module, windows: Tensor) -> Tensor:
     """The surprisal in bits of each predicted token, as (windows, context)."""
     return -predict(model, windows).gather(-1, windows[:, 1:, None]).squeeze(-1) / math.log(2)
+
+
+def strided_bits(model: nn.Module, ids: Tensor, context: int, stride: int) -> Tensor:
+    """The surprisal of every token but the first, each scored once, in windows that start `stride` apart."""
+    if not 1 <= stride <= context:
+        raise ValueError(f"stride must be from 1 to the context of {context}, got {stride}")
+    if len(ids) < 2:
+        raise ValueError(f"scoring needs at least 2 tokens, got {len(ids)}")
+    later_windows = max(0, math.ceil((len(ids) - 1 - context) / stride))
+    # Padding comes last, so a causal model's earlier predictions cannot see it.
+    padded = nn.functional.pad(ids, (0, context + 1 + later_windows * stride - len(ids)))
+    bits = token_bits(model, padded.unfold(0, context + 1, stride))
+    return torch.cat([bits[0], bits[1:, -stride:].flatten()])[: len(ids) - 1]
+
+
+def sequence_bits(model: nn.Module, sequences: Sequence[Tensor]) -> Tensor:
+    """The total surprisal of each sequence, given its first token. They may differ in length."""
+    if not sequences or min(map(len, sequences)) < 2:
+        raise ValueError("scoring needs one or more sequences, each of at least 2 tokens")
+    lengths, totals = torch.tensor([len(ids) for ids in sequences]), torch.empty(len(sequences))
+    for length in lengths.unique():  # equal lengths stack without padding
+        chosen = (lengths == length).nonzero().flatten()
+        totals[chosen] = token_bits(model, torch.stack([sequences[index] for index in chosen])).sum(dim=1)
+    return totals

@@ -45,6 +45,7 @@ def test_committed_data_stays_small():
     [
         ("text", r"lab\.(page|publish|models)|matplotlib|IPython|torch"),
         ("models", r"lab\.(page|publish)|matplotlib|IPython"),
+        ("studies", r"lab\.(page|publish)|matplotlib|IPython"),
         ("page", r"lab\.publish"),
         ("formulas", r"lab\.(page|publish|models|text)"),
     ],

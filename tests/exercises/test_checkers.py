@@ -41,6 +41,20 @@ MISTAKES = {
     "parameter_count": lambda vocabulary, context, d, layers: (vocabulary + context + 2) * d + layers * 12 * d * d,
     "multi_head": lambda q, k, v, heads: (q @ k.T / math.sqrt(k.shape[-1])).softmax(dim=-1).tril() @ v,
     "document_mask": lambda documents: documents[:, None] == documents,
+    "restore": lambda inputs, targets: [targets[targets.index(t) + 1] if t in targets else t for t in inputs],
+    "stop_early": lambda losses, patience: (int(np.argmin(losses)), len(losses) - 1),
+    "survivors": lambda count, pairs: sorted(set(range(count)) - {later for _, later in pairs}),
+    "epochs": lambda sizes, weights, budget: budget * np.array(weights) / sizes,
+    "allocate": lambda compute, ratio: (math.sqrt(compute / ratio), math.sqrt(compute * ratio)),
+    "tokens_needed": lambda law, size, target: (law.data_coefficient / (target - law.floor)) ** (1 / law.data_exponent),
+    "penalize": lambda logits, used, penalty: [x / penalty if i in used else x for i, x in enumerate(logits)],
+    "typical": lambda probabilities, mass: probabilities.cumsum(0) - probabilities < mass,
+    "calibrate": lambda probabilities, content_free: np.divide(probabilities, content_free),
+    "induce": lambda tokens: tokens[tokens.index(tokens[-1]) + 1] if tokens[-1] in tokens[:-1] else None,
+    "side_path": lambda x, weight, a, b, alpha: x @ weight.T + alpha * x @ a.T @ b.T,
+    "scored": lambda turns: [
+        name == "MODEL" for name, words in turns for _ in f"{name}:\n{words}" + ("$" if name == "MODEL" else "\n\n")
+    ],
 }
 
 

@@ -10,7 +10,6 @@ from torch import nn
 from lab.models.next_token import disjoint_windows, next_token_loss, random_windows, token_bits
 from lab.models.transformer import Block, Transformer, TransformerConfig, attention_maps
 
-TINY = TransformerConfig(vocabulary=7, context=12, width=16, layers=2, heads=4, mlp_width=24)
 STOCK_NAMES = {
     "attention.query_key_value.": "self_attn.in_proj_",
     "attention.output.": "self_attn.out_proj.",
@@ -35,19 +34,15 @@ def stock_layer(config):
 
 
 @pytest.fixture(scope="module")
-def model():
-    torch.manual_seed(0)
-    model = Transformer(TINY)
-    for parameter in model.parameters():
-        nn.init.normal_(parameter, std=0.5)
-    return model
+def model(tiny_model):
+    return tiny_model
 
 
 def test_blocks_and_attention_maps_agree_with_the_stock_layer(model):
     ids, mask = torch.arange(24).view(2, 12) % 7, nn.Transformer.generate_square_subsequent_mask(12)
     stream, maps = model.tokens(ids) + model.positions.weight, attention_maps(model, ids)
     for number, block in enumerate(model.blocks):
-        stock = stock_layer(TINY)
+        stock = stock_layer(model.config)
         for name, tensor in for_block(stock.state_dict(), STOCK_NAMES).items():
             tensor.copy_(block.state_dict()[name])
         normed = stock.norm1(stream)

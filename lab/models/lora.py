@@ -1,0 +1,55 @@
+"""LoRA: freeze a model, and train a low-rank update to each matrix of its blocks.
+
+The update is attached as a parametrization, so the layer forms W + scale * B @ A and uses that as its weight. This
+is the clearest form. Production libraries instead add scale * B(A(x)) to the layer's output, which never forms the
+full matrix or its gradient.
+"""
+
+import math
+from operator import attrgetter
+
+import torch
+from torch import Tensor, nn
+from torch.nn.utils import parametrize
+
+from lab.models.transformer import Transformer
+
+
+class _LowRankUpdate(nn.Module):
+    def __init__(self, outputs: int, inputs: int, rank: int, alpha: float, generator: torch.Generator) -> None:
+        super().__init__()
+        self.A = nn.Parameter(torch.randn(rank, inputs, generator=generator) / math.sqrt(inputs))
+        self.B = nn.Parameter(torch.zeros(outputs, rank))  # so that training starts from the model as it was
+        self.scale = alpha / rank
+
+    def forward(self, weight: Tensor) -> Tensor:
+        return weight + self.scale * self.B @ self.A
+
+
+def _matrices(model: Transformer) -> list[nn.Linear]:
+    return [layer for layer in model.blocks.modules() if isinstance(layer, nn.Linear)]
+
+
+def add_lora(model: Transformer, rank: int, alpha: float, generator: torch.Generator) -> None:
+    """Change the model in place, so that only its new adapters train. Query, key and value share one."""
+    if not isinstance(rank, int) or not 1 <= rank <= model.config.width:
+        raise ValueError(f"rank must be a whole number from 1 to the width of {model.config.width}, got {rank}")
+    if not 0 < alpha < math.inf:
+        raise ValueError(f"alpha must be positive, got {alpha}")
+    if any(map(parametrize.is_parametrized, _matrices(model))):
+        raise ValueError("the model has adapters already: merge them first")
+    model.requires_grad_(False)
+    for layer in _matrices(model):
+        update = _LowRankUpdate(layer.out_features, layer.in_features, rank, alpha, generator)
+        parametrize.register_parametrization(layer, "weight", update)
+
+
+def merge_lora(model: Transformer) -> Transformer:
+    """A new, ordinary model with the updates added into its weights. The adapted model is left as it is."""
+    if not all(map(parametrize.is_parametrized, _matrices(model))):
+        raise ValueError("the model has no adapters to merge")
+    with torch.random.fork_rng(devices=[]):
+        merged = Transformer(model.config)
+    # Reading `layer.weight` runs the parametrization.
+    merged.load_state_dict({name: attrgetter(name)(model) for name in merged.state_dict()})
+    return merged

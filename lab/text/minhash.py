@@ -1,0 +1,82 @@
+"""Finding near copies among many documents: shingles, MinHash signatures, and buckets of signature bands.
+
+A production pipeline normalizes the text further, uses 64-bit hashes, and sorts the bands on disk across machines.
+"""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Collection, Set
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+PRIME = 2**31 - 1
+_SHINGLES_AT_ONCE = 4096  # bounds the memory that a long document takes
+
+
+def shingles(text: str, size: int = 5) -> set[str]:
+    """Every run of `size` words, in lower case. A shorter text is one shingle, and a blank one has none."""
+    if size < 1:
+        raise ValueError(f"size must be at least 1, got {size}")
+    words = text.lower().split()
+    starts = range(max(len(words) - size + 1, 1) if words else 0)
+    return {" ".join(words[start : start + size]) for start in starts}
+
+
+def jaccard(first: Set[str], second: Set[str]) -> float:
+    if not (first or second):
+        raise ValueError("the Jaccard similarity of two empty sets is not defined")
+    return len(first & second) / len(first | second)
+
+
+class MinHasher:
+    """A fixed family of hash functions (a x + b) mod p. Only signatures from one family can be compared."""
+
+    def __init__(self, hashes: int, generator: np.random.Generator) -> None:
+        if hashes < 1:
+            raise ValueError(f"hashes must be at least 1, got {hashes}")
+        self._multipliers = generator.integers(1, PRIME, hashes)
+        self._offsets = generator.integers(0, PRIME, hashes)
+
+    def signature(self, shingles: Collection[str]) -> NDArray[np.int64]:
+        """Each function's smallest value over a document's shingles."""
+        if isinstance(shingles, str) or not shingles:
+            raise ValueError("a signature needs a set of one or more shingles")
+        # Reduced first, so that the product fits in 63 bits.
+        codes = np.array([zlib.crc32(shingle.encode()) for shingle in shingles], dtype=np.int64) % PRIME
+        parts = (codes[start : start + _SHINGLES_AT_ONCE, None] for start in range(0, len(codes), _SHINGLES_AT_ONCE))
+        return np.min([((part * self._multipliers + self._offsets) % PRIME).min(axis=0) for part in parts], axis=0)
+
+
+def _check_bands(bands: int, rows: int) -> None:
+    for name, value in [("bands", bands), ("rows", rows)]:
+        if value < 1:
+            raise ValueError(f"{name} must be at least 1, got {value}")
+
+
+def split_bands(signatures: ArrayLike, bands: int, rows: int) -> NDArray:
+    """The first bands × rows entries of each signature, as (..., bands, rows)."""
+    _check_bands(bands, rows)
+    array = np.asarray(signatures)
+    if bands * rows > array.shape[-1]:
+        raise ValueError(f"{bands} bands of {rows} rows need {bands * rows} hashes, and there are {array.shape[-1]}")
+    return array[..., : bands * rows].reshape(*array.shape[:-1], bands, rows)
+
+
+def candidate_pairs(signatures: ArrayLike, bands: int, rows: int) -> set[tuple[int, int]]:
+    """The pairs of documents, earlier one first, that agree on the whole of some band."""
+    buckets = defaultdict(list)
+    for document, its_bands in enumerate(split_bands(signatures, bands, rows)):
+        for number, band in enumerate(its_bands):
+            buckets[number, band.tobytes()].append(document)
+    return {pair for bucket in buckets.values() for pair in combinations(bucket, 2)}
+
+
+def candidate_probability(similarity: ArrayLike, bands: int, rows: int) -> NDArray[np.float64]:
+    """The chance that a pair with this Jaccard similarity shares a bucket, if the hashes were perfectly random."""
+    _check_bands(bands, rows)
+    values = np.asarray(similarity, dtype=np.float64)
+    if not ((values >= 0) & (values <= 1)).all():
+        raise ValueError("similarity must be from 0 to 1")
+    return 1 - (1 - values**rows) ** bands
