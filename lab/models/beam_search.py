@@ -10,7 +10,7 @@ from torch import Tensor
 
 
 def beam_search(
-    predict: Callable[[Tensor], Tensor],  # (texts, length) ids -> next log-probabilities
+    predict: Callable[[Tensor], Tensor],  # texts -> their next log-probabilities
     prompt: Tensor,
     length: int,
     width: int,

@@ -26,12 +26,12 @@ def speculate(
     for _ in range(lookahead):
         drafted.append(draft(ids + guesses))
         guesses.append(_draw(drafted[-1], generator))
-    wanted = target(ids + guesses)[-lookahead - 1 :]
+    verdicts = target(ids + guesses)[-lookahead - 1 :]  # one per guess, and one more
     for place, token in enumerate(guesses):
-        p, q = wanted[place], drafted[place]
+        p, q = verdicts[place], drafted[place]
         if generator.random() >= p[token] / q[token]:  # rejected
             return [*guesses[:place], _draw(np.maximum(p - q, 0), generator)]
-    return [*guesses, _draw(wanted[-1], generator)]
+    return [*guesses, _draw(verdicts[-1], generator)]
 
 
 def _draw(weights: Probabilities, generator: np.random.Generator) -> int:
