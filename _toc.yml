@@ -20,6 +20,15 @@ parts:
       - file: chapters/08-decoding
       - file: chapters/09-in-context
       - file: chapters/10-fine-tuning
+      - file: chapters/11-preferences
+      - file: chapters/12-reasoning
+      - file: chapters/13-retrieval
+      - file: chapters/14-evaluation
+  - caption: IV. Structure
+    numbered: true
+    chapters:
+      - file: chapters/15-translation
+      - file: chapters/16-parsing
   - caption: Formulas
     chapters:
       - file: formulas/formula-sheet

@@ -31,6 +31,11 @@ def next_token_loss(model: nn.Module, windows: Tensor) -> Tensor:
     return nn.functional.cross_entropy(logits.flatten(0, 1), windows[:, 1:].flatten())
 
 
+def token_log_probabilities(model: nn.Module, windows: Tensor) -> Tensor:
+    """The natural-log probability of each predicted token, as (windows, context), ready for `backward`."""
+    return model(windows[:, :-1]).log_softmax(dim=-1).gather(-1, windows[:, 1:, None]).squeeze(-1)
+
+
 @torch.no_grad()
 def predict(model: nn.Module, windows: Tensor) -> Tensor:
     """Natural-log probabilities of every possible next token, as (windows, context, vocabulary)."""

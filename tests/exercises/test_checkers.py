@@ -5,6 +5,7 @@ import functools
 import importlib
 import math
 import pkgutil
+import re
 
 import numpy as np
 import pytest
@@ -51,6 +52,25 @@ MISTAKES = {
     "typical": lambda probabilities, mass: probabilities.cumsum(0) - probabilities < mass,
     "calibrate": lambda probabilities, content_free: np.divide(probabilities, content_free),
     "induce": lambda tokens: tokens[tokens.index(tokens[-1]) + 1] if tokens[-1] in tokens[:-1] else None,
+    "best_of": lambda probabilities, n: np.power(probabilities, n) / np.power(probabilities, n).sum(),
+    "clipped": lambda ratio, advantage, limit: np.clip(ratio, 1 - limit, 1 + limit) * advantage,
+    "majority_right": lambda p, n: sum(math.comb(n, k) * p**k * (1 - p) ** (n - k) for k in range(n // 2 + 1, n + 1)),
+    "first_slip": lambda digits, totals: None if totals[-1] == sum(digits) % 10 else 0,
+    "ndcg": lambda grades, k: sum(g / math.log2(rank + 2) for rank, g in enumerate(grades[:k])),
+    "fuse": lambda rankings, constant: list(dict.fromkeys(sum(rankings, []))),
+    "clustered_error": lambda clusters: np.std(clusters, ddof=1) / math.sqrt(np.size(clusters)),
+    "fair_verdict": lambda judge, a, b: (2 - judge(a, b) - judge(b, a)) / 2,
+    "agreed_links": lambda from_spanish, from_english: sorted((i, j) for j, i in enumerate(from_spanish)),
+    "sampling_shares": lambda sizes, exponent: np.divide(sizes, sum(sizes)) ** exponent,
+    "is_projective": lambda heads: (
+        not any(
+            min(h, w) < min(g, v) < max(h, w) < max(g, v)
+            for w, h in enumerate(heads, 1)
+            for v, g in enumerate(heads, 1)
+            if h and g
+        )
+    ),
+    "tagged_spans": lambda tags: [match.span() for match in re.finditer("[BI]+", "".join(tags))],
     "side_path": lambda x, weight, a, b, alpha: x @ weight.T + alpha * x @ a.T @ b.T,
     "scored": lambda turns: [
         name == "MODEL" for name, words in turns for _ in f"{name}:\n{words}" + ("$" if name == "MODEL" else "\n\n")

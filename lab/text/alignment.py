@@ -1,0 +1,65 @@
+"""IBM Model 1: word translation probabilities from sentence pairs alone, by expectation-maximization.
+
+Each target word comes from one source word, or from NULL, and all positions are equally likely. Real aligners add a
+preference for nearby positions, and run in both directions.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+NULL = "NULL"  # words are lowercased, so none can be this
+
+
+def _words(sentence: str) -> list[str]:
+    return sentence.lower().split()
+
+
+class Model1:
+    """A table of P(target word | source word), uniform until `update` is called. Sentences split at white space."""
+
+    def __init__(self, pairs: Sequence[tuple[str, str]]) -> None:
+        if not pairs:
+            raise ValueError("there are no sentence pairs")
+        for number, pair in enumerate(pairs, start=1):
+            if isinstance(pair, str) or len(pair) != 2 or not all(isinstance(s, str) and s.strip() for s in pair):
+                raise ValueError(f"pair {number} must be two sentences, and neither may be blank")
+        self._pairs = [([NULL, *_words(source)], _words(target)) for source, target in pairs]
+        self._sources = {word for source, _ in self._pairs for word in source}
+        self._targets = {word for _, target in self._pairs for word in target}
+        self._table: dict[tuple[str, str], float] = {}
+        self._unlisted = 1 / len(self._targets)
+
+    def probability(self, target_word: str, source_word: str) -> float:
+        for word, known, side in [(target_word, self._targets, "target"), (source_word, self._sources, "source")]:
+            if word not in known:
+                raise ValueError(f"the word {word!r} is in no {side} sentence of the training pairs")
+        return self._table.get((target_word, source_word), self._unlisted)
+
+    def _grid(self, source: list[str], target: list[str]) -> NDArray[np.float64]:
+        return np.array([[self.probability(word, origin) for origin in source] for word in target])
+
+    def update(self) -> float:
+        """One round of EM. Returns the natural-log likelihood of the target sentences before it."""
+        counts: dict[tuple[str, str], float] = defaultdict(float)
+        totals: dict[str, float] = defaultdict(float)
+        likelihood = 0.0
+        for source, target in self._pairs:
+            for word, row in zip(target, self._grid(source, target), strict=True):
+                likelihood += math.log(row.mean())
+                for origin, share in zip(source, (row / row.sum()).tolist(), strict=True):
+                    counts[word, origin] += share
+                    totals[origin] += share
+        self._table = {(word, origin): count / totals[origin] for (word, origin), count in counts.items()}
+        self._unlisted = 0.0
+        return likelihood
+
+    def posteriors(self, source: str, target: str) -> NDArray[np.float64]:
+        """A row for each target word: the chance that it came from NULL, and then from each source word."""
+        if not _words(target):
+            raise ValueError("the target sentence is blank")
+        grid = self._grid([NULL, *_words(source)], _words(target))
+        return grid / grid.sum(axis=1, keepdims=True)
