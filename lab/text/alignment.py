@@ -6,7 +6,7 @@ preference for nearby positions, and run in both directions.
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +21,8 @@ def _words(sentence: str) -> list[str]:
 class Model1:
     """A table of P(target word | source word), uniform until `update` is called. Sentences split at white space."""
 
-    def __init__(self, pairs: Sequence[tuple[str, str]]) -> None:
+    def __init__(self, pairs: Iterable[tuple[str, str]]) -> None:
+        pairs = list(pairs)
         if not pairs:
             raise ValueError("there are no sentence pairs")
         for number, pair in enumerate(pairs, start=1):
@@ -34,6 +35,7 @@ class Model1:
         self._unlisted = 1 / len(self._targets)
 
     def probability(self, target_word: str, source_word: str) -> float:
+        target_word, source_word = target_word.lower(), source_word if source_word == NULL else source_word.lower()
         for word, known, side in [(target_word, self._targets, "target"), (source_word, self._sources, "source")]:
             if word not in known:
                 raise ValueError(f"the word {word!r} is in no {side} sentence of the training pairs")
@@ -59,7 +61,7 @@ class Model1:
 
     def posteriors(self, source: str, target: str) -> NDArray[np.float64]:
         """A row for each target word: the chance that it came from NULL, and then from each source word."""
-        if not _words(target):
-            raise ValueError("the target sentence is blank")
+        if not (_words(source) and _words(target)):
+            raise ValueError("neither sentence may be blank")
         grid = self._grid([NULL, *_words(source)], _words(target))
         return grid / grid.sum(axis=1, keepdims=True)

@@ -1,11 +1,15 @@
 """A probabilistic context-free grammar in Chomsky normal form, read from text and checked.
 
 One rule per line, with its probability last: `S -> NP VP 1.0` for two symbols, or `N -> dog 0.3` for one word.
+A lone name on the right that has no rules of its own is a word. It may be in quotes, as NLTK writes it.
 """
 
 import math
+import re
 from collections import defaultdict
 from dataclasses import dataclass
+
+_QUOTED = re.compile(r"""^(['"])(.+)\1$""")
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,7 @@ def read_grammar(text: str) -> Grammar:
         elif children[0] in totals:
             raise ValueError(f"the rule {written} has one symbol on its right, where it needs two, or a word")
         else:
-            grammar.lexical[parent, children[0].lower()] = probability
+            grammar.lexical[parent, _QUOTED.sub(r"\2", children[0]).lower()] = probability
         if len(grammar.binary) + len(grammar.lexical) == before:
             raise ValueError(f"the rule {written} is given twice")
     for parent, total in totals.items():

@@ -46,7 +46,7 @@ def test_a_long_sentence_neither_underflows_nor_miscounts():
 
 
 def test_a_grammar_as_people_type_it():
-    typed = "\ufeff# a comment\r\n" + RULES.replace("\n", " \r\n").replace("S -> ", "S→").replace("y", "Y")
+    typed = "\ufeff# a comment\r\n" + RULES.replace("\n", " \r\n").replace("S -> ", "S→").replace("y", "'Y'")
     assert read_grammar(typed) == read_grammar(RULES)
 
 

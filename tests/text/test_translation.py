@@ -36,11 +36,14 @@ def test_the_likelihood_starts_uniform_and_never_falls(pairs):
 
 
 def test_a_readers_own_pairs_in_any_case():
-    model = Model1([("The house", "das Haus\r\n"), ("the book", "Das Buch"), ("a book", "ein Buch")])
+    model = Model1(zip(["The house", "the book", "a book"], ["das Haus\r\n", "Das Buch", "ein Buch"], strict=True))
     for _ in range(10):
         model.update()
     posteriors = model.posteriors("A house", "ein HAUS")
     assert posteriors.argmax(axis=1).tolist() == [1, 2] and posteriors.sum(axis=1) == pytest.approx(1)
+    assert model.probability("Haus", "House") == model.probability("haus", "house") > 0.5
+    with pytest.raises(ValueError, match="blank"):
+        model.posteriors(" ", "ein Haus")
     with pytest.raises(ValueError, match="'boot' is in no target sentence"):
         model.posteriors("a house", "ein Boot")
 
