@@ -1,1 +1,1 @@
-"""Learned models: word vectors, the transformer, and their training."""
+"""Learned models: word vectors and the transformer, with their training, adapting and decoding."""

@@ -1,1 +1,1 @@
-"""Simulated worlds, small enough that the right answer is known, and the laws fitted to them."""
+"""Simulated worlds in which the right answer is known, and the laws and estimates that are tried on them."""

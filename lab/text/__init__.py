@@ -1,1 +1,1 @@
-"""Text and counts: the corpus, tokenizers and n-gram models."""
+"""Algorithms on text that need no neural network: tokenizers, n-grams, search, alignment and parsing."""
