@@ -46,5 +46,5 @@ def test_a_page_renders_its_math_and_figures_with_no_network(browser, page):
 def test_the_menu_opens_on_a_phone(browser):
     tab, trouble = visit(browser, "index.html", 390)
     tab.locator("button.primary-toggle:visible").click()
-    expect(tab.locator("nav.bd-links a", has_text="Bibliography")).to_be_in_viewport()
+    expect(tab.locator("nav.bd-links a", has_text="N-gram models")).to_be_in_viewport()
     assert trouble == []

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+import urllib.error
 import urllib.request
 from dataclasses import replace
 
@@ -157,6 +158,18 @@ def test_serve_listens_on_loopback(book):
             process.kill()
 
 
+def open_once_listening(url):
+    """Jupyter prints its address before it listens, and on a busy machine the gap is long."""
+    for _ in range(120):
+        try:
+            return urllib.request.urlopen(url, timeout=60)
+        except urllib.error.URLError as error:
+            if not isinstance(error.reason, ConnectionRefusedError):
+                raise
+            time.sleep(0.5)
+    pytest.fail("the server never began to listen")
+
+
 def test_open_starts_jupyterlab_with_pages_as_notebooks(book, tmp_path):
     private = {name: str(tmp_path / name) for name in ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR")}
     (tmp_path / "JUPYTER_CONFIG_DIR").mkdir()
@@ -168,9 +181,7 @@ def test_open_starts_jupyterlab_with_pages_as_notebooks(book, tmp_path):
             server, path, token = next(filter(None, (re.search(pattern, line) for line in process.stdout))).groups()
             next(line for line in process.stdout if "To access the server" in line or "is running at" in line)
             plugin = "@jupyterlab/docmanager-extension:plugin"
-            settings = json.load(
-                urllib.request.urlopen(f"{server}/lab/api/settings/{plugin}?token={token}", timeout=60)
-            )
+            settings = json.load(open_once_listening(f"{server}/lab/api/settings/{plugin}?token={token}"))
         finally:
             os.killpg(process.pid, signal.SIGKILL)
     assert path == "/lab/tree/chapters/02-second.md"
