@@ -59,3 +59,15 @@ def write_atomically(path: Path, content: bytes) -> None:
         os.replace(scratch, path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def readable_json(value: object, indent: str = "") -> str:
+    """JSON laid out for a diff: one line for anything short or purely numeric, otherwise one line per entry."""
+    line = json.dumps(value, ensure_ascii=False, allow_nan=False)
+    inner = indent + " "
+    if isinstance(value, dict) and len(line) > 100:
+        entries = [f"{inner}{readable_json(key)}: {readable_json(item, inner)}" for key, item in value.items()]
+        return "{\n" + ",\n".join(entries) + f"\n{indent}}}"
+    if isinstance(value, list) and len(line) > 100 and not all(isinstance(item, int | float) for item in value):
+        return "[\n" + ",\n".join(inner + readable_json(item, inner) for item in value) + f"\n{indent}]"
+    return line

@@ -1,10 +1,9 @@
 """The stored reference of a page, and how far a number may be from it. docs/gate.md explains the figures."""
 
-import json
 from pathlib import Path
 from typing import Any
 
-from lab.files import SOURCES, read_json, unreadable, write_atomically
+from lab.files import SOURCES, read_json, readable_json, unreadable, write_atomically
 
 FORMAT = 1
 KINDS = ("exact", "computed", "trained", "machine")
@@ -48,18 +47,6 @@ def read_reference(page: str) -> dict[str, Any]:
         if not isinstance(content, form) or not all(isinstance(entry, entry_form) for entry in entries):
             raise unreadable(path, f'its "{section}" section is damaged', remedy)
     return stored
-
-
-def readable_json(value: object, indent: str = "") -> str:
-    """JSON laid out for a diff: one line for anything short or purely numeric, otherwise one line per entry."""
-    line = json.dumps(value, ensure_ascii=False, allow_nan=False)
-    inner = indent + " "
-    if isinstance(value, dict) and len(line) > 100:
-        entries = [f"{inner}{readable_json(key)}: {readable_json(item, inner)}" for key, item in value.items()]
-        return "{\n" + ",\n".join(entries) + f"\n{indent}}}"
-    if isinstance(value, list) and len(line) > 100 and not all(isinstance(item, int | float) for item in value):
-        return "[\n" + ",\n".join(inner + readable_json(item, inner) for item in value) + f"\n{indent}]"
-    return line
 
 
 def write_reference(page: str, held: dict[str, Any]) -> None:

@@ -11,8 +11,7 @@ import numpy as np
 import safetensors.torch
 import torch
 
-from lab.files import SOURCES, read_bytes, read_json, unreadable
-from lab.page._reference import readable_json
+from lab.files import SOURCES, read_bytes, read_json, readable_json, unreadable
 
 _FORMAT = 1
 _REMEDY = "make it anew with `lmbook accept PAGE`"

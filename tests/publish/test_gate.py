@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
-from lab.page._reference import readable_json
+from lab.files import readable_json
 from lab.publish.gate import drift
 from lab.publish.held import gather
 from lab.publish.pages import Page
