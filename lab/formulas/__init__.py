@@ -1,6 +1,6 @@
-"""The arithmetic of the formula sheet, for use on your own numbers. Needs only NumPy.
+"""The arithmetic of the formula sheet and of model specs, for use on your own numbers. Needs only NumPy.
 
-Every function takes lists or arrays, and raises a `ValueError` that names the cause if an input makes no sense.
+The formulas take lists or arrays. Every function raises a `ValueError` that names the cause if an input makes no sense.
 """
 
 from lab.formulas._energy import energy_per_token, watt_hours_per_thousand
@@ -17,6 +17,7 @@ from lab.formulas._evaluation import (
     wilson_interval,
 )
 from lab.formulas._geometry import angle, cosine, dot, length, retrieve
+from lab.formulas._model_spec import ModelSpec, model_spec
 from lab.formulas._next_token import entropy, mass_count, probability_ratio, softmax, temper
 from lab.formulas._quantization import Quantized, quantization_scale, quantize, quantize_blocks, relative_error
 from lab.formulas._sizes import bytes_per_weight, component_share, file_size, matrix_size
@@ -24,6 +25,7 @@ from lab.formulas._sizes import bytes_per_weight, component_share, file_size, ma
 __all__ = [
     "Difference",
     "Interval",
+    "ModelSpec",
     "Quantized",
     "accuracy",
     "angle",
@@ -39,6 +41,7 @@ __all__ = [
     "mass_count",
     "matrix_size",
     "mcnemar",
+    "model_spec",
     "paired_difference",
     "probability_ratio",
     "quantization_scale",

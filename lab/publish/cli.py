@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from lab.files import ROOT, BookError, short_name
+from lab.pretrained._catalogue import MEASUREMENT_NAMES
 
 _page_names = click.argument("pages", nargs=-1, metavar="[PAGE]...")
 
@@ -94,6 +95,55 @@ def train(out: Path | None) -> None:
     print(f"wrote {short_name(out or CHECKPOINT)}")
     if not out:
         print("The pages that load it now have other numbers: `lmbook check` lists them.")
+
+
+@lmbook.command()
+@click.argument("names", nargs=-1, metavar="[NAME]...")
+@click.option("--check", is_flag=True, help="Measure a sample again, compare it with the records, and write nothing.")
+@click.option(
+    "--only",
+    multiple=True,
+    type=click.Choice(MEASUREMENT_NAMES, case_sensitive=False),
+    help="Take just this measurement. May be repeated.",
+)
+@click.option(
+    "--out", type=click.Path(file_okay=False, path_type=Path), help="Keep the records here and leave the book's alone."
+)
+def measure(names: tuple[str, ...], check: bool, only: tuple[str, ...], out: Path | None) -> None:
+    """Download public models, run them, and save the raw measurements.
+
+    A NAME is one of the book's models (MiniLM, 135M, 360M, 1.7B), whose records are replaced; or another hub id or a
+    folder, whose records go to my-measurements/. No NAME means all four, or MiniLM and 135M with --check.
+
+    With --check the exit status is 0 if all agree, 1 on drift, and 77 if the hub did not supply a model.
+    """
+    from lab.pretrained._command import run
+
+    sys.exit(run(names, only, out, check))
+
+
+@lmbook.command()
+@click.argument("config")
+@click.option(
+    "--context",
+    type=click.IntRange(1, 10**12),
+    metavar="N",
+    help="Size the KV cache for N tokens, prompt and output together.  [default: the config's own context]",
+)
+@click.option("--json", "json_wanted", is_flag=True, help="Print JSON, for a program to read.")
+def spec(config: str, context: int | None, json_wanted: bool) -> None:
+    """Count a model's parameters and memory from its config.json.
+
+    CONFIG is the file, or the folder that holds it. No weights are needed.
+    """
+    from lab.formulas import model_spec
+    from lab.publish.spec_report import as_json, as_text
+
+    try:
+        counted = model_spec(config)
+    except ValueError as error:
+        raise BookError(str(error)) from None
+    print((as_json if json_wanted else as_text)(counted, context or counted.context))
 
 
 @lmbook.command("open")

@@ -1,0 +1,1 @@
+"""Measurements of public models. Pages use `records`, and the rest serves `lmbook measure`."""

@@ -1,0 +1,45 @@
+"""What `lmbook measure` does with its arguments."""
+
+from collections.abc import Sequence
+from importlib.util import find_spec
+from pathlib import Path
+
+from lab.files import BookError
+from lab.pretrained._catalogue import BOOK_MODELS, CHECKED_BY_DEFAULT
+from lab.pretrained._targets import Target, find_target
+
+SKIPPED = 77  # the exit status that build tools have long used for a skip
+_LINES = 25
+
+
+def _check(targets: Sequence[Target], only: Sequence[str]) -> int:
+    from lab.pretrained._loading import Unavailable
+    from lab.pretrained._measuring import drift
+
+    problems, skipped = [], 0
+    for target in targets:
+        try:
+            problems += list(drift(target, only))
+        except Unavailable as error:
+            print(f"SKIPPED {target.name}: {error}")
+            skipped += 1
+    if problems:
+        raise BookError("\n".join([f"The check failed. Differences: {len(problems)}.", *problems[:_LINES]]))
+    print(f"{skipped} of {len(targets)} models were skipped, and not checked." if skipped else "No drift.")
+    return SKIPPED if skipped else 0
+
+
+def run(names: Sequence[str], only: Sequence[str], out: Path | None, check: bool) -> int:
+    """Returns the exit status."""
+    usual = CHECKED_BY_DEFAULT if check else BOOK_MODELS
+    suited = [name for name in usual if not only or set(only) & set(BOOK_MODELS[name].measurements)]
+    targets = [find_target(name, out) for name in names or suited]
+    if not all(map(find_spec, ["transformers", "codecarbon", "cpuinfo"])):
+        raise BookError('Measuring needs more libraries. In the book\'s folder, run: pip install -e ".[measure]"')
+    if check:
+        return _check(targets, only)
+    from lab.pretrained._measuring import measure
+
+    for target in targets:
+        measure(target, only)
+    return 0

@@ -1,0 +1,69 @@
+"""Saved measurements: MODEL/NAME.json, and MODEL/NAME.safetensors for arrays. Reading them needs only NumPy."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+
+from lab.files import SOURCES, read_bytes, read_json, readable_json, unreadable, write_atomically
+from lab.pretrained._catalogue import BOOK_MODELS
+
+MEASUREMENTS = SOURCES / "Measurements"
+_FORMAT = 1
+_REMEDY = "make it with `lmbook measure`"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Record:
+    """What one measurement of one model found. `record["logits"]` is short for `record.values["logits"]`."""
+
+    model: str  # a hub id, or a folder's path
+    revision: str | None  # a folder has none
+    versions: dict[str, str]
+    values: dict[str, Any]
+
+    def __getitem__(self, name: str) -> Any:
+        return self.values[name]
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def load_record(measurement: str, model: str | Path) -> Record:
+    """`model` is "135M", "360M", "1.7B" or "MiniLM", or else a folder that `lmbook measure` wrote."""
+    folder = MEASUREMENTS / model if model in BOOK_MODELS else Path(model)
+    path = folder / f"{measurement}.json"
+    stored = read_json(path, _FORMAT, _REMEDY)
+    try:
+        origin = {field: stored[field] for field in ("model", "revision", "versions")}
+        values, digest = dict(stored["values"]), stored["arrays"]
+    except (KeyError, TypeError, ValueError):
+        raise unreadable(path, "it is damaged", _REMEDY) from None
+    if digest is not None:
+        content = read_bytes(arrays_path := path.with_suffix(".safetensors"), _REMEDY)
+        if _digest(content) != digest:
+            raise unreadable(arrays_path, f"it is not the file that {path.name} describes", _REMEDY)
+        values |= safetensors.numpy.load(content)
+    return Record(**origin, values=values)
+
+
+def _save_record(record: Record, path: Path) -> None:
+    arrays = {name: value.copy() for name, value in record.values.items() if isinstance(value, np.ndarray)}
+    content = safetensors.numpy.save(arrays)  # the copies are contiguous, which the format assumes
+    description = readable_json(
+        {
+            "format": _FORMAT,
+            "model": record.model,
+            "revision": record.revision,
+            "versions": record.versions,
+            "arrays": _digest(content) if arrays else None,
+            "values": {name: value for name, value in record.values.items() if name not in arrays},
+        }
+    )
+    if arrays:
+        write_atomically(path.with_suffix(".safetensors"), content)
+    write_atomically(path, (description + "\n").encode())

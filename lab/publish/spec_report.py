@@ -1,0 +1,56 @@
+"""What `lmbook spec` prints."""
+
+import json
+from dataclasses import asdict
+
+from lab.formulas import ModelSpec
+
+_PRECISIONS = {"fp32": 32, "bf16": 16, "int8": 8, "4-bit": 4}
+
+
+def as_json(spec: ModelSpec, context: int) -> str:
+    totals = {
+        "parameters": spec.parameters,
+        "weight_bytes": {name: spec.weight_bytes(bits) for name, bits in _PRECISIONS.items()},
+        "kv_bytes_per_token": spec.kv_bytes_per_token,
+        "kv_context": context,
+        "kv_bytes": spec.kv_bytes(context),
+    }
+    return json.dumps(asdict(spec) | totals, indent=2)
+
+
+def _row(name: str, number: int, remark: str) -> str:
+    return f"  {name:<24}{number:>19,}  {remark}".rstrip()
+
+
+def _memory(name: str, size: int) -> str:
+    unit, power = ("G", 3) if size >= 10**9 else ("M", 2) if size >= 10**6 else ("K", 1)
+    return _row(name, size, f"{size / 1000**power:,.2f} {unit.replace('K', 'k')}B ({size / 1024**power:,.2f} {unit}iB)")
+
+
+def as_text(spec: ModelSpec, context: int) -> str:
+    mlp = f"{spec.experts:,} experts, {spec.active_experts:,} for each token," if spec.experts else "MLP"
+    lines = [
+        f"{spec.family}: {spec.layers:,} layers, width {spec.width:,}, vocabulary {spec.vocabulary:,}, "
+        f"context {spec.context:,}",
+        f"{spec.heads:,} query and {spec.kv_heads:,} key-value heads of size {spec.head_size:,}; "
+        f"{mlp} of width {spec.mlp_width:,}",
+        "\nParameters",
+    ]
+    for part, count in spec.parts.items():
+        lines.append(_row(part.replace("_", " "), count, f"{count / spec.parameters:6.1%}" if count else "  tied"))
+    lines += [_row("total", spec.parameters, ""), _row("active", spec.active_parameters, "")]
+    if spec.experts and not spec.tied:
+        lines.append(_row("active, less embedding", spec.active_parameters - spec.parts["embedding"], ""))
+    lines.append("\nWeights, in bytes, with nothing added for scales")
+    lines += [_memory(name, spec.weight_bytes(bits)) for name, bits in _PRECISIONS.items()]
+    lines += ["\nKV cache of one text, in bytes, at bf16", _memory("per token", spec.kv_bytes_per_token)]
+    lines.append(_memory(f"at {context:,} tokens", spec.kv_bytes(context)))
+    if spec.sliding_layers:
+        lines.append(f"  {spec.sliding_layers:,} of the layers keep only the last {spec.sliding_window:,} tokens.")
+    if context > spec.context:
+        lines.append(f"  That is longer than the context of {spec.context:,} that the config allows.")
+    if spec.assumed:
+        lines.append("\nAbsent or null, so taken from the family's defaults")
+        lines += [f"  {name} = {json.dumps(value)}" for name, value in spec.assumed.items()]
+    return "\n".join(lines)
