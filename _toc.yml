@@ -29,6 +29,12 @@ parts:
     chapters:
       - file: chapters/15-translation
       - file: chapters/16-parsing
+  - caption: V. Models in practice
+    numbered: true
+    chapters:
+      - file: chapters/17-model-specs
+      - file: chapters/18-quantization
+      - file: chapters/19-cost
   - caption: Formulas
     chapters:
       - file: formulas/formula-sheet

@@ -36,6 +36,7 @@ def test_an_entry(number):
     assert re.findall(rf"(?m)^\*\*({'|'.join(PARTS)})\.\*\*", body) == PARTS
     worked, check = body.split("**Worked, step by step.**")[1].split("**Sanity check.**")
     assert re.search(r"# (made up|published)", worked) and "sanity(" in check
+    assert "# measured" in worked or "# published" not in worked or number.startswith("7")  # there was no power sensor
     first_column = " ".join(re.findall(r"(?m)^\| (\$.*?\$) \|", body))
     assert symbols(re.search(r"(?s)\$\$(.*?)\$\$", body)[1]) <= symbols(first_column)
     tag = re.match(r"\n\*\*(USE|READ)\*\*", body)[1]

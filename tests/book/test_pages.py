@@ -37,7 +37,7 @@ def test_every_reference_has_its_page():
 
 
 def test_committed_data_stays_small():
-    assert sum(path.stat().st_size for path in SOURCES.glob("*/*") if path.parent.name != "Images") < 25e6
+    assert sum(path.stat().st_size for path in SOURCES.rglob("*.*") if path.parent.name != "Images") < 25e6
 
 
 @pytest.mark.parametrize(
@@ -46,6 +46,7 @@ def test_committed_data_stays_small():
         ("text", r"lab\.(page|publish|models)|matplotlib|IPython|torch"),
         ("models", r"lab\.(page|publish)|matplotlib|IPython"),
         ("studies", r"lab\.(page|publish)|matplotlib|IPython"),
+        ("pretrained", r"lab\.(page|publish)|matplotlib|IPython"),
         ("page", r"lab\.publish"),
         ("formulas", r"lab\.(page|publish|models|text)"),
     ],
@@ -53,3 +54,9 @@ def test_committed_data_stays_small():
 def test_layers(package, forbidden):
     sources = "\n".join(path.read_text("utf-8") for path in (ROOT / "lab" / package).glob("*.py"))
     assert sources and not re.search(rf"(?m)^\s*(from|import) ({forbidden})", sources)
+
+
+def test_no_page_can_reach_the_model_hub():
+    others = [path.read_text("utf-8") for path in (ROOT / "lab").rglob("*.py") if path.parent.name != "pretrained"]
+    sources = "\n".join([*others, *(page.text for page in all_pages())])
+    assert not re.search(r"(?m)^\s*(from|import) (transformers|huggingface_hub|lab\.pretrained\._(?!cat|com))", sources)

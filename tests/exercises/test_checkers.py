@@ -71,6 +71,14 @@ MISTAKES = {
         )
     ),
     "tagged_spans": lambda tags: [match.span() for match in re.finditer("[BI]+", "".join(tags))],
+    "exact_count": lambda v, d, layers, h, g, k, f, tied: (
+        layers * (4 * d * d + 3 * d * f + 2 * d) + d + (2 - tied) * v * d
+    ),
+    "tokens_that_fit": lambda room, each, full, sliding, window: (room // each - sliding * window) // full,
+    "fp4_value": lambda bits: (-1) ** int(bits[0]) * (1 + int(bits[3]) / 2) * 2.0 ** (int(bits[1:3], 2) - 1),
+    "shifted_round": lambda w, bits: w.min() + np.round((w - w.min()) * 2**bits / np.ptp(w)) * np.ptp(w) / 2**bits,
+    "energy_of": lambda times, watts: np.mean(watts) * (times[-1] - times[0]),
+    "experts_fetched": lambda experts, chosen, batch: min(experts, chosen * batch),
     "side_path": lambda x, weight, a, b, alpha: x @ weight.T + alpha * x @ a.T @ b.T,
     "scored": lambda turns: [
         name == "MODEL" for name, words in turns for _ in f"{name}:\n{words}" + ("$" if name == "MODEL" else "\n\n")
