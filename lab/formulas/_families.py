@@ -94,7 +94,7 @@ FAMILIES = {
             "head_dim": 64,
             "attention_bias": True,
         },
-        aliases={_EXPERTS: "num_experts"},
+        aliases={_EXPERTS: "num_experts", _CHOSEN: "experts_per_token"},
         qkv_bias="attention_bias",
         output_bias="attention_bias",
         mlp_bias=True,

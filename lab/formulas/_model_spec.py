@@ -63,8 +63,9 @@ def _family(config: Mapping[str, Any]) -> tuple[str, Fields]:
     built = fields.items("architectures", str)
     if built and family.architecture.lower() not in map(str.lower, built):
         raise ValueError(f"it describes a {quoted(built[0])}, and only a {family.architecture} can be counted")
-    if config.get("add_cross_attention"):
-        raise ValueError("add_cross_attention is set, and only a plain decoder can be counted")
+    for extra in ("add_cross_attention", "per_layer_config"):
+        if config.get(extra):
+            raise ValueError(f"{extra} is set, and only the family's plain decoder can be counted")
     return name.lower(), fields
 
 

@@ -21,6 +21,8 @@ def _check(targets: Sequence[Target], only: Sequence[str]) -> int:
         try:
             problems += list(drift(target, only))
         except Unavailable as error:
+            if not target.records.is_dir():  # more likely a slip in the name
+                raise BookError(f"{error}. The book's own models are {', '.join(BOOK_MODELS)}.") from None
             print(f"SKIPPED {target.name}: {error}")
             skipped += 1
     if problems:
@@ -40,6 +42,6 @@ def run(names: Sequence[str], only: Sequence[str], out: Path | None, check: bool
         return _check(targets, only)
     from lab.pretrained._measuring import measure
 
-    for target in targets:
-        measure(target, only)
+    if failures := [failure for target in targets for failure in measure(target, only)]:
+        raise BookError("\n".join(failures))
     return 0

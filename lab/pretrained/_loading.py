@@ -1,6 +1,7 @@
 """Fetching a model and opening it in fp32 on the CPU. Only data is read: no code or pickle that comes with a model."""
 
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -26,10 +27,12 @@ class Loaded:
     tokenizer: Any
 
     def encode(self, text: str) -> list[int]:
-        return self.tokenizer.encode(text)
+        """With any token that starts a text, but none that ends it, since the model is to go on."""
+        ids = self.tokenizer.encode(text)
+        return ids[:-1] if ids[-1] == self.tokenizer.eos_token_id else ids
 
 
-def _cause(error: Exception) -> str:
+def cause_of(error: Exception) -> str:
     first_line = next(iter(str(error).strip().splitlines()), "")
     return ascii(f"{type(error).__name__}: {first_line[:300]}")[1:-1]
 
@@ -40,7 +43,7 @@ def fetch(hub_id: str, revision: str | None) -> Path:
     try:
         return Path(huggingface_hub.snapshot_download(hub_id, revision=revision, allow_patterns=_DATA_FILES))
     except Exception as error:  # the client raises many kinds, from several libraries
-        raise Unavailable(f"{hub_id!r} could not be fetched from the model hub ({_cause(error)})") from None
+        raise Unavailable(f"{hub_id!r} could not be fetched from the model hub ({cause_of(error)})") from None
 
 
 def is_embedder(folder: Path) -> bool:
@@ -50,23 +53,47 @@ def is_embedder(folder: Path) -> bool:
 def _require_mean_pooling(folder: Path) -> None:
     modules = json.loads((folder / "modules.json").read_bytes())
     pooling = json.loads((folder / "1_Pooling" / "config.json").read_bytes())
-    modes = [name for name, chosen in pooling.items() if name.startswith("pooling_mode") and chosen]
+    modes = [(name, chosen) for name, chosen in pooling.items() if name.startswith("pooling_mode") and chosen]
+    is_mean = modes in ([("pooling_mode_mean_tokens", True)], [("pooling_mode", "mean")])
     stages = {module["type"].rpartition(".")[2] for module in modules}
-    if modes != ["pooling_mode_mean_tokens"] or not stages <= {"Transformer", "Pooling", "Normalize"}:
+    if not is_mean or not stages <= {"Transformer", "Pooling", "Normalize"}:
         raise ValueError("only embedders that take the mean of their tokens' vectors are supported")
+
+
+def weight_files(folder: Path) -> list[Path]:
+    index = folder / "model.safetensors.index.json"
+    names = json.loads(index.read_bytes())["weight_map"].values() if index.is_file() else ["model.safetensors"]
+    return [folder / name for name in sorted(set(names))]
+
+
+def _require_plain_files(folder: Path, config: Any) -> None:
+    if getattr(config, "quantization_config", None):  # its kernels may be fetched as code
+        raise ValueError("its weights are already quantized")
+    if getattr(config, "transformers_weights", None) or any(p.suffix != ".safetensors" for p in weight_files(folder)):
+        raise ValueError("its weights are not in model.safetensors or its shards")
+    if (folder / "adapter_config.json").exists():
+        raise ValueError("it has an adapter: merge that into the weights first")
+    if not any([*folder.glob("tokenizer*"), *folder.glob("vocab*")]):
+        raise ValueError("it has no tokenizer files")
+    if is_embedder(folder):
+        _require_mean_pooling(folder)
+    elif not any(name.endswith(("ForCausalLM", "LMHeadModel")) for name in config.architectures or []):
+        raise ValueError("`architectures` in its config names no causal language model, and it is not an embedder")
+
+
+def _require_matching_weights(report: dict[str, Any]) -> None:
+    for kind, fault in [("missing", "lack"), ("unexpected", "have unused"), ("mismatched", "have misshapen")]:
+        names = sorted(key if isinstance(key, str) else key[0] for key in report[f"{kind}_keys"])
+        # An embedder's pooler and pretraining head play no part, and some files store fixed tables such as masks.
+        if weights := [name for name in names if not re.search(r"^(pooler|cls)\.|\.(masked_bias|attn\.bias)$", name)]:
+            raise ValueError(f"for its config, its files {fault} weights, such as {weights[0]}")
 
 
 def load(folder: Path) -> Loaded:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
-        config = transformers.AutoConfig.from_pretrained(folder, **_OWN_CODE_ONLY)
-        if getattr(config, "quantization_config", None):  # its kernels may be fetched as code
-            raise ValueError("its weights are already quantized")
-        if is_embedder(folder):
-            _require_mean_pooling(folder)
-        elif not any(name.endswith(("ForCausalLM", "LMHeadModel")) for name in config.architectures or []):
-            raise ValueError("it is neither a causal language model nor a sentence embedder")
+        _require_plain_files(folder, transformers.AutoConfig.from_pretrained(folder, **_OWN_CODE_ONLY))
         kind: Any = transformers.AutoModel if is_embedder(folder) else transformers.AutoModelForCausalLM
         network, report = kind.from_pretrained(
             folder,
@@ -74,14 +101,14 @@ def load(folder: Path) -> Loaded:
             use_safetensors=True,
             attn_implementation="eager",  # a config could otherwise name a kernel to download
             experts_implementation="eager",
+            ignore_mismatched_sizes=True,  # so that they come back in the report
             output_loading_info=True,
             **_OWN_CODE_ONLY,
         )
-        if missing := sorted(name for name in report["missing_keys"] if not name.startswith("pooler.")):
-            raise ValueError(f"its files lack some weights, such as {missing[0]}")
-        tokenizer: Any = transformers.AutoTokenizer.from_pretrained(folder, **_OWN_CODE_ONLY)
-        if len(set(tokenizer.encode("A B C D", add_special_tokens=False))) < 4:
-            raise ValueError("its tokenizer files are missing")
+        _require_matching_weights(report)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **_OWN_CODE_ONLY)
+        if len(tokenizer) > network.get_input_embeddings().num_embeddings:
+            raise ValueError("its tokenizer has more tokens than it has embeddings")
     except Exception as error:  # transformers raises many kinds too
-        raise BookError(f"Cannot open the model in {folder} ({_cause(error)}).") from None
+        raise BookError(f"Cannot open the model in {folder} ({cause_of(error)}).") from None
     return Loaded(folder, network.requires_grad_(False), tokenizer)

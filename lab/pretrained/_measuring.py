@@ -1,5 +1,7 @@
 """Running the measurements on a model, to save them or to compare them with those that are saved."""
 
+import hashlib
+import json
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -7,10 +9,12 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from lab.files import BookError, short_name
 from lab.pretrained import _exam, _prediction, _retrieval, _speed, _weights
 from lab.pretrained._comparison import differences
-from lab.pretrained._loading import Loaded, fetch, is_embedder, load
+from lab.pretrained._loading import Loaded, cause_of, fetch, is_embedder, load
 from lab.pretrained._targets import Target
 from lab.pretrained.records import Record, _save_record, load_record
 
@@ -34,10 +38,19 @@ MEASUREMENTS = {
 }
 
 
+def _fingerprint(folder: Path) -> str:
+    """A folder's stand-in for a revision, which shows whether two records are of the same weights."""
+    digest = hashlib.sha256()
+    for path in [folder / "config.json", *sorted(folder.glob("model*.safetensors"))]:
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return f"sha256:{digest.hexdigest()}"
+
+
 def _locate(target: Target) -> tuple[Path, dict[str, Any]]:
     """The model's folder, and what a record says of its origin."""
     if isinstance(target.source, Path):
-        return target.source, {"model": str(target.source), "revision": None}
+        return target.source, {"model": str(target.source), "revision": _fingerprint(target.source)}
     folder = fetch(target.source, target.revision)
     return folder, {"model": target.source, "revision": folder.name}
 
@@ -52,26 +65,43 @@ def _chosen(target: Target, folder: Path, only: Sequence[str]) -> list[str]:
 def _refuse_anothers_records(target: Target) -> None:
     for name in MEASUREMENTS:
         try:
-            owner = load_record(name, target.records).model
-        except BookError:  # absent or damaged, and so free to be written
+            owner = json.loads((target.records / f"{name}.json").read_bytes())["model"]
+        except (OSError, ValueError, KeyError, TypeError):  # absent or damaged, and so free to be written
             continue
         if owner != str(target.source):
             raise BookError(f"{target.records} holds the records of {owner!r}: choose another folder with --out.")
 
 
-def measure(target: Target, only: Sequence[str]) -> None:
+def _take(name: str, model: Loaded, limit: int | None) -> dict[str, Any]:
+    try:
+        values = MEASUREMENTS[name].take(model, limit)
+        if not all(np.isfinite(value).all() for value in values.values() if isinstance(value, np.ndarray)):
+            raise ValueError("the model gave numbers that are not finite")
+        json.dumps(values, allow_nan=False, default=lambda array: None)
+    except IndexError:
+        raise BookError(f"Cannot measure {name}: the model's context is too short for its texts.") from None
+    except (ValueError, TypeError, AttributeError, RuntimeError) as error:
+        raise BookError(f"Cannot measure {name} ({cause_of(error)}).") from None
+    return values
+
+
+def measure(target: Target, only: Sequence[str]) -> Iterator[str]:
+    """Save each measurement as it is taken, and list those that could not be."""
     _refuse_anothers_records(target)
     folder, origin = _locate(target)
     names, model = _chosen(target, folder, only), load(folder)
     versions = {library: version(library) for library in ("torch", "transformers", "tokenizers", "numpy")}
-    try:
-        target.records.mkdir(parents=True, exist_ok=True)  # fail now, not after the work
-        for name in names:
-            start, path = time.monotonic(), target.records / f"{name}.json"
-            _save_record(Record(**origin, versions=versions, values=MEASUREMENTS[name].take(model, None)), path)
+    for name in names:
+        start, path = time.monotonic(), target.records / f"{name}.json"
+        try:
+            target.records.mkdir(parents=True, exist_ok=True)  # fail now, not after the work
+            _save_record(Record(**origin, versions=versions, values=_take(name, model, None)), path)
+        except OSError as error:
+            raise BookError(f"Cannot write to {target.records}: {error.strerror}.") from None
+        except BookError as error:
+            yield f"{target.name}: {error}"
+        else:
             print(f"wrote {short_name(path)} ({time.monotonic() - start:.0f} s)")
-    except OSError as error:
-        raise BookError(f"Cannot write to {target.records}: {error.strerror}.") from None
 
 
 def drift(target: Target, only: Sequence[str]) -> Iterator[str]:
@@ -79,13 +109,15 @@ def drift(target: Target, only: Sequence[str]) -> Iterator[str]:
     folder, origin = _locate(target)
     if not (names := [name for name in _chosen(target, folder, only) if name != "speed"]):
         raise BookError("Speed differs from run to run, so there is nothing to check.")
+    if not (target.measurements or only):  # a reader may have taken just some
+        names = [name for name in names if (target.records / f"{name}.json").exists()] or names
     records, model = {name: load_record(name, target.records) for name in names}, load(folder)
     for name, record in records.items():
         measurement, place = MEASUREMENTS[name], f"{target.name} {name}"
         sample = {key: record[key][: measurement.sample] for key in measurement.per_item if key in record.values}
         found = [
             *differences(record.revision, origin["revision"], f"{place}.revision"),
-            *differences(record.values | sample, measurement.take(model, measurement.sample), place, measurement.spread),
+            *differences(record.values | sample, _take(name, model, measurement.sample), place, measurement.spread),
         ]
         extent = f" (the first {measurement.sample} items)" if measurement.sample else ""
         print(f"{place}: {'differs' if found else 'agrees'}{extent}")

@@ -24,7 +24,7 @@ MOST_TOKENS = 32
 
 def embed(model: Loaded, text: str) -> np.ndarray:
     """The mean of the last layer's vectors. It is not scaled to length 1, so that a page can show that step."""
-    ids = torch.tensor([model.encode(text)])
+    ids = torch.tensor([model.tokenizer.encode(text)])
     return model.network(ids).last_hidden_state[0].mean(dim=0).numpy()
 
 

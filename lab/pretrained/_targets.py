@@ -1,5 +1,6 @@
 """What a name given to `lmbook measure` stands for, and where its records go."""
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,17 +29,20 @@ def _own_records(out: Path | None, label: str) -> Path:
 
 
 def find_target(name: str, out: Path | None) -> Target:
-    """One of the book's models if it has that name (write ./NAME for a folder), else a folder, else a hub id."""
+    """One of the book's models if it has that name, else a folder, else a hub id."""
     if short := book_name(name):
+        if os.path.isfile(os.path.join(name, "config.json")):
+            raise BookError(f"{name} is both a model of the book's and a folder here. For the folder, write ./{name}.")
         model = BOOK_MODELS[short]
         records = _own_records(out, short) if out else MEASUREMENTS / short
         return Target(
             name=short, source=model.hub_id, records=records, revision=model.revision, measurements=model.measurements
         )
-    if name and (folder := Path(name).expanduser().resolve()).is_dir():
+    if os.path.isdir(os.path.expanduser(name)):
+        folder = Path(name).expanduser().resolve()
         if not (folder / "config.json").is_file():
             raise BookError(f"{name} is not a model's folder: it has no config.json.")
         return Target(name=folder.name, source=folder, records=_own_records(out, folder.name))
-    if Path(name).exists() or not re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", name, re.ASCII):
+    if os.path.exists(name) or not re.fullmatch(r"(\w[\w.-]{,95}/)?\w[\w.-]{,95}", name, re.ASCII):
         raise BookError(f"{name!r} is not a folder, a hub id, or one of the book's models ({', '.join(BOOK_MODELS)}).")
     return Target(name=name, source=name, records=_own_records(out, name))

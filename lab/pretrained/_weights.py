@@ -9,9 +9,8 @@ import torch
 from tqdm import tqdm
 
 from lab import formulas
-from lab.files import BookError
 from lab.models.quantization import rounded_matrices
-from lab.pretrained._loading import Loaded
+from lab.pretrained._loading import Loaded, weight_files
 from lab.pretrained._prediction import all_logits, token_nats
 from lab.text.corpus import read_corpus, split_text
 
@@ -41,7 +40,7 @@ def measure_parameters(model: Loaded, limit: int | None) -> dict[str, Any]:
         "config": json.loads((model.folder / "config.json").read_bytes()),
         "parts": count_by_part(model.network),
         "tokenizer_size": len(model.tokenizer),
-        "file_bytes": sum(path.stat().st_size for path in model.folder.glob("model*.safetensors")),
+        "file_bytes": sum(path.stat().st_size for path in weight_files(model.folder)),
     }
 
 
@@ -61,7 +60,7 @@ def _first_query_matrix(network: torch.nn.Module) -> tuple[str, np.ndarray]:
     for name, parameter in network.named_parameters():  # some families fuse it with the keys' and values' matrices
         if re.search(r"\.(q_proj|c_attn|qkv_proj|query_key_value)\.weight$", name):
             return name, parameter.numpy()
-    raise BookError("This model has no query matrix under any name that is known here.")
+    raise ValueError("the model has no query matrix under any name that is known here")
 
 
 def measure_quantization(model: Loaded, limit: int | None) -> dict[str, Any]:

@@ -21,7 +21,7 @@ class Record:
     """What one measurement of one model found. `record["logits"]` is short for `record.values["logits"]`."""
 
     model: str  # a hub id, or a folder's path
-    revision: str | None  # a folder has none
+    revision: str  # for a folder, a hash of its config and weights
     versions: dict[str, str]
     values: dict[str, Any]
 

@@ -53,4 +53,6 @@ def as_text(spec: ModelSpec, context: int) -> str:
     if spec.assumed:
         lines.append("\nAbsent or null, so taken from the family's defaults")
         lines += [f"  {name} = {json.dumps(value)}" for name, value in spec.assumed.items()]
+    if spec.heads % spec.kv_heads:
+        lines.append("  With that default the heads do not divide into groups, and the model could not run.")
     return "\n".join(lines)

@@ -11,6 +11,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import transformers
+from tokenizers.processors import TemplateProcessing
 
 from lab.files import ROOT, SOURCES, BookError
 from lab.pretrained import _command, _retrieval, _speed
@@ -37,11 +38,13 @@ def test_a_readers_model_is_measured_in_full_and_kept_apart(llama_folder, embedd
         shutil.copytree(folder, tmp_path / name)
         assert run(f"./{name}") == 0 and run(f"./{name}", check=True) == 0
     assert contents(MEASUREMENTS) == before
+    with pytest.raises(BookError, match="For the folder, write ./135M"):
+        run("135M")
     own = tmp_path / "my-measurements"
     assert {path.name for path in own.glob("135M/*")} == {path.name for path in MEASUREMENTS.glob("135M/*")}
     exam = load_record("exam", own / "135M")
     assert exam["letter_nats"].shape == (len(exam["questions"]), 4, 4)
-    assert (exam.model, exam.revision) == (str(tmp_path / "135M"), None)
+    assert exam.model == str(tmp_path / "135M") and exam.revision.startswith("sha256:")
     assert exam.versions["transformers"] == transformers.__version__
     assert [len(each["seconds"]) for each in load_record("speed", own / "135M")["decode"]] == [24] * 4
 
@@ -125,8 +128,12 @@ def test_code_that_comes_with_a_model_is_never_run(folder):
 @pytest.mark.parametrize(
     "damage, cause",
     [
-        (lambda folder: edit_config(folder, num_hidden_layers=3), "lack some weights"),
-        (lambda folder: edit_config(folder, architectures=["LlamaModel"]), "neither a causal"),
+        (lambda folder: edit_config(folder, num_hidden_layers=3), "lack weights"),
+        (lambda folder: edit_config(folder, num_hidden_layers=1), "have unused weights"),
+        (lambda folder: edit_config(folder, intermediate_size=8), "have misshapen weights"),
+        (lambda folder: edit_config(folder, transformers_weights="adapter_model.bin"), "not in model.safetensors"),
+        (lambda folder: (folder / "adapter_config.json").write_text("{}"), "has an adapter"),
+        (lambda folder: edit_config(folder, architectures=["LlamaModel"]), "no causal language model"),
         (lambda folder: edit_config(folder, quantization_config={"quant_method": "awq"}), "already quantized"),
         (lambda folder: (folder / "model.safetensors").write_bytes(b"cut short"), "SafetensorError"),
         (lambda folder: (folder / "model.safetensors").rename(folder / "pytorch_model.bin"), "model.safetensors"),
@@ -138,3 +145,21 @@ def test_a_model_that_cannot_be_trusted_to_give_right_numbers_is_refused(folder,
     with pytest.raises(BookError, match=cause) as refusal:
         load(folder)
     assert "\n" not in str(refusal.value)
+
+
+def test_a_measurement_that_fails_is_not_saved_and_stops_no_other(save_model, folder, tmp_path):
+    with pytest.raises(BookError, match="exam: the model's context is too short"):
+        run(save_model("gpt2", n_positions=30), "exam", "logits", out=tmp_path)
+    assert {path.stem for path in (tmp_path / "tiny").iterdir()} == {"logits"}
+    diverged = load(folder).network
+    diverged.model.norm.weight.fill_(np.nan)
+    diverged.save_pretrained(folder)
+    with pytest.raises(BookError, match="not finite"):
+        run(folder, "logits", out=tmp_path / "out")
+    assert not contents(tmp_path / "out")
+
+
+def test_a_prompt_is_not_closed_by_a_tokenizer_that_ends_its_texts(folder, llama):
+    closing = load(folder)
+    closing.tokenizer.backend_tokenizer.post_processor = TemplateProcessing("$A <end>", special_tokens=[("<end>", 0)])
+    assert closing.tokenizer.encode("Who?")[-1] == 0 and closing.encode("Who?") == llama.encode("Who?")
