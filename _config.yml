@@ -2,7 +2,7 @@ title: Language Models by the Numbers
 author: the authors of Language Models by the Numbers
 copyright: "2026"
 only_build_toc_files: true
-exclude_patterns: [".*", _build, "**.ipynb_checkpoints", docs, tests, lab, README.md]
+exclude_patterns: [".*", _build, build, "**.ipynb_checkpoints", docs, tests, lab, README.md]
 bibtex_bibfiles: [appendix/references.bib]
 
 # lab.publish.sphinx_extension runs the pages and hands them over as notebook JSON: see docs/gate.md.

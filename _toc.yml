@@ -41,4 +41,7 @@ parts:
   - caption: Appendix
     chapters:
       - file: appendix/primer
+      - file: appendix/course-plans
+      - file: appendix/glossary
+      - file: appendix/numbers
       - file: appendix/bibliography

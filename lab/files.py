@@ -7,7 +7,9 @@ import uuid
 from pathlib import Path
 from typing import Any
 
-ROOT = Path(__file__).resolve().parent.parent
+PACKAGE = Path(__file__).resolve().parent
+INSTALLED = (PACKAGE / "_book").is_dir()  # a wheel carries the book inside the package
+ROOT = PACKAGE / "_book" if INSTALLED else PACKAGE.parent
 SOURCES = ROOT / "Sources"
 
 

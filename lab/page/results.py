@@ -1,4 +1,4 @@
-"""Opening a page, naming its results, and stating the conditions behind its conclusions."""
+"""Opening a page, naming its results, stating the conditions behind its conclusions, and comparing with the book."""
 
 import math
 from typing import SupportsFloat
@@ -8,22 +8,29 @@ from numpy.typing import ArrayLike
 
 from lab.files import BookError
 from lab.page import _channel
+from lab.page._captions import show_captions
+from lab.page._progress import Progress, progress
 from lab.page._reference import KINDS, read_reference, value_drift
 from lab.page.figures import use_book_style
-
-_book_values: dict[str, dict] = {}
+from lab.page.text import table
 
 
 def begin(page: str) -> None:
     """Set the figure style and, in Jupyter, load the book's results for this page to compare yours with."""
     use_book_style()
-    _book_values.clear()
+    vars(progress).update(vars(Progress()))
     _channel.report("begin", page=page)
     if not _channel.command():
+        show_captions()
         try:
-            _book_values.update(read_reference(page)["values"])
+            progress.book_values = read_reference(page)["values"]
         except BookError as error:
             _channel.notice(f"Your results will not be compared with the book's. {error}")
+
+
+def _drift(name: str) -> str | None:
+    found = progress.values[name]
+    return value_drift(progress.book_values[name].get("value"), found["value"], found["kind"], found["spread"])
 
 
 def result(name: str, value: SupportsFloat | str, kind: str | None = None, spread: float = 0.0) -> None:
@@ -39,7 +46,8 @@ def result(name: str, value: SupportsFloat | str, kind: str | None = None, sprea
         raise ValueError("spread is a positive number, and only for a trained result")
     finite = not isinstance(plain, float) or math.isfinite(plain)
     _channel.report("result", name=name, value=plain if finite else None, kind=kind, spread=spread)
-    if name in _book_values and (drift := value_drift(_book_values[name].get("value"), plain, kind, spread)):
+    progress.values[name] = {"value": plain, "kind": kind, "spread": spread}
+    if name in progress.book_values and not progress.own_text and (drift := _drift(name)):
         _channel.notice(f"Your {name} is not the book's ({drift}). That is natural if you changed something above.")
 
 
@@ -48,5 +56,47 @@ def claim(statement: str, holds: ArrayLike) -> None:
     if np.ndim(holds) or np.asarray(holds).dtype != bool:
         raise TypeError(f"a claim needs one True or False, got {type(holds).__name__}")
     _channel.report("claim", statement=statement, holds=bool(holds))
-    if not holds:
+    progress.claims[statement] = bool(holds)
+    if not holds and progress.own_text:
+        _channel.notice(f"True of Shakespeare, but not of your text: “{statement}”.")
+    elif not holds:
         _channel.notice(f"The text says: “{statement}”. That is not true of this run, so trust the numbers here.")
+
+
+def _explanation(differing: list[str], missing: list[str]) -> str:
+    if progress.own_text:
+        return "You ran your own text, and the book's numbers are Shakespeare's, so differences are what to expect."
+    if missing:
+        return "Some results are missing, because their cells have not been run. Run all the cells, from the top."
+    if differing:
+        return (
+            f"The first to differ is {differing[0]}, so look at or above its cell. If you changed a setting, this is "
+            "its effect. If not, a cell may have run twice or out of order, and so trained further or drawn other "
+            "random numbers: restart the kernel and run all. Library versions other than those in requirements.txt "
+            "can also move a result."
+        )
+    return "Your results agree with the book's, allowing for the rounding that differs between computers."
+
+
+def compare_with_book() -> None:
+    """A page's last cell: this run's named results beside the book's, and what might explain any difference."""
+    if _channel.command():
+        _channel.notice("When you run this page in Jupyter, your results appear here beside the book's.")
+        return
+
+    def written(entry: dict) -> str:
+        return f"{entry['value']:.6g}" if isinstance(entry.get("value"), float) else str(entry.get("value", "–"))
+
+    missing = [name for name in progress.book_values if name not in progress.values]
+    differing = [name for name in progress.values if name in progress.book_values and _drift(name)]
+    verdicts = dict.fromkeys(missing, "not run") | dict.fromkeys(differing, "differs")
+    rows = [
+        (name, written(progress.values.get(name, {})), written(entry), verdicts.get(name, "agrees"))
+        for name, entry in progress.book_values.items()
+    ]
+    if rows:
+        table(rows, ["result", "yours", "the book's", ""])
+        _channel.notice(_explanation(differing, missing))
+    failed = [f"“{statement}”" for statement, holds in progress.claims.items() if not holds]
+    held = f"{len(progress.claims) - len(failed)} of the {len(progress.claims)} claims that you ran hold."
+    _channel.notice(f"{held} These do not: {'; '.join(failed)}." if failed else held)

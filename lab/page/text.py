@@ -5,6 +5,7 @@ Only `say` takes markup. Everything else treats its input as plain text and esca
 
 import html
 import inspect
+import os
 import re
 import textwrap
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -13,7 +14,8 @@ from itertools import cycle
 from IPython.display import HTML, Markdown, display
 from tabulate import tabulate
 
-from lab.page._channel import UNHELD
+from lab.page._channel import UNHELD, command
+from lab.page._plain import plain_markdown
 from lab.page.figures import BLUE, DARK, GREEN, ORANGE, PURPLE, RED, tint
 
 _NOT_MATH = "tex2jax_ignore mathjax_ignore"
@@ -21,7 +23,8 @@ _NOT_MATH = "tex2jax_ignore mathjax_ignore"
 
 def say(markdown: str) -> None:
     """Show a paragraph of the book with computed values in it. Pass any text from data through `code`."""
-    display(Markdown(textwrap.dedent(markdown).strip()))
+    text = textwrap.dedent(markdown).strip()
+    display(Markdown(text if command() else plain_markdown(text, can_reach=os.path.isfile)))
 
 
 def visible(token: str | bytes) -> str:
@@ -60,16 +63,20 @@ def table(rows: Iterable[Sequence[object]], headers: Sequence[str], decimals: in
     display(HTML(f'<div class="book-table {_NOT_MATH}" style="overflow-x:auto">{markup}</div>'))
 
 
+def _token_chips(tokens: Sequence[str | bytes]) -> str:
+    style = f"color:{DARK};display:inline-block;margin:1px;padding:0 3px;border-radius:3px;font-family:monospace"
+    return "".join(
+        f'<span style="background:{tint(colour)};{style}">{html.escape(visible(token))}</span>'
+        for token, colour in zip(tokens, cycle([BLUE, ORANGE, GREEN, PURPLE, RED]))
+    )
+
+
 def show_tokens(rows: Mapping[str, Sequence[str | bytes]]) -> None:
     """Show each named sequence as coloured tokens, with its length."""
-    style = f"color:{DARK};display:inline-block;margin:1px;padding:0 3px;border-radius:3px;font-family:monospace"
-    lines = []
-    for name, tokens in rows.items():
-        chips = (
-            f'<span style="background:{tint(colour)};{style}">{html.escape(visible(token))}</span>'
-            for token, colour in zip(tokens, cycle([BLUE, ORANGE, GREEN, PURPLE, RED]))
-        )
-        lines.append(f'<p style="margin:0.4em 0"><b>{html.escape(name)} ({len(tokens)})</b> {"".join(chips)}</p>')
+    lines = (
+        f'<p style="margin:0.4em 0"><b>{html.escape(name)} ({len(tokens)})</b> {_token_chips(tokens)}</p>'
+        for name, tokens in rows.items()
+    )
     display(HTML(f'<div class="book-tokens {_NOT_MATH}">{"".join(lines)}</div>'))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
-from lab.files import BookError
+from lab.files import INSTALLED, SOURCES, BookError
 from lab.pretrained._catalogue import BOOK_MODELS, CHECKED_BY_DEFAULT
 from lab.pretrained._targets import Target, find_target
 
@@ -36,6 +36,8 @@ def run(names: Sequence[str], only: Sequence[str], out: Path | None, check: bool
     usual = CHECKED_BY_DEFAULT if check else BOOK_MODELS
     suited = [name for name in usual if not only or set(only) & set(BOOK_MODELS[name].measurements)]
     targets = [find_target(name, out) for name in names or suited]
+    if INSTALLED and not check and any(target.records.is_relative_to(SOURCES) for target in targets):
+        raise BookError("The installed book's records cannot be replaced. Use --out, or a copy from `lmbook new`.")
     if not all(map(find_spec, ["transformers", "codecarbon", "cpuinfo"])):
         raise BookError('Measuring needs more libraries. In the book\'s folder, run: pip install -e ".[measure]"')
     if check:

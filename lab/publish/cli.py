@@ -1,13 +1,12 @@
 """The `lmbook` command line. Commands import what they need late, so that help and errors are quick."""
 
 import os
-import subprocess
 import sys
 from pathlib import Path
 
 import click
 
-from lab.files import ROOT, BookError, short_name
+from lab.files import INSTALLED, BookError, short_name
 from lab.pretrained._catalogue import MEASUREMENT_NAMES
 
 _page_names = click.argument("pages", nargs=-1, metavar="[PAGE]...")
@@ -21,6 +20,23 @@ def lmbook() -> None:
     """
 
 
+def _require_a_copy() -> None:
+    if INSTALLED:  # whose files belong to pip
+        raise BookError("This is not a copy of the book. Make one with `lmbook new DIR`, and run this in that folder.")
+
+
+@lmbook.command()
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+def new(folder: Path) -> None:
+    """Write a working copy of the book into a new or empty folder.
+
+    The copy has its own `lab`, which is the one that its pages and these commands use there.
+    """
+    from lab.publish.copying import new_copy
+
+    new_copy(folder)
+
+
 @lmbook.command()
 @_page_names
 @click.option("--fresh", is_flag=True, help="Ignore the cache, run saved experiments whole and show the new runs.")
@@ -29,6 +45,7 @@ def build(pages: tuple[str, ...], fresh: bool) -> None:
 
     The site goes to _build/html. A failing cell is an error. A number that differs from the book's is only a notice.
     """
+    _require_a_copy()
     from lab.publish import commands
     from lab.publish.pages import select_pages
 
@@ -50,6 +67,7 @@ def check(pages: tuple[str, ...], fresh: bool, start_within: float) -> None:
 
     Drift, altered data, a false claim and a Sphinx warning are all failures.
     """
+    _require_a_copy()
     from lab.publish import commands
     from lab.publish.pages import select_pages
 
@@ -64,6 +82,7 @@ def accept(pages: tuple[str, ...], fresh: bool) -> None:
 
     A false claim or a NaN cannot be accepted.
     """
+    _require_a_copy()
     from lab.publish import commands
     from lab.publish.pages import select_pages
 
@@ -79,6 +98,8 @@ def train(out: Path | None) -> None:
 
     This takes 15 to 30 minutes on two cores. Nothing is written until it ends.
     """
+    if not out:
+        _require_a_copy()
     if out and not (out.resolve().parent.is_dir() and os.access(out.resolve().parent, os.W_OK)):
         raise BookError(f"Cannot write {out}: its folder does not exist or is not writable.")
     from tqdm import tqdm
@@ -150,6 +171,7 @@ def spec(config: str, context: int | None, json_wanted: bool) -> None:
 @click.argument("page", required=False)
 def open_page(page: str | None) -> None:
     """Open a page as a notebook in JupyterLab (default: the first)."""
+    _require_a_copy()
     from lab.publish.pages import select_pages
     from lab.publish.servers import open_in_jupyterlab
 
@@ -160,24 +182,13 @@ def open_page(page: str | None) -> None:
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 picks a free one.")
 def serve(port: int) -> None:
     """Serve the built site to this computer only."""
+    _require_a_copy()
     from lab.publish import servers
 
     servers.serve(port)
 
 
-def _surrounding_book() -> Path:
-    here = Path.cwd().resolve()
-    books = (f for f in (here, *here.parents) if (f / "_toc.yml").is_file() and (f / "lab/publish/cli.py").is_file())
-    return next(books, ROOT)
-
-
 def main() -> None:
-    if (book := _surrounding_book()) != ROOT:  # another copy of the book: hand over to its own `lab`
-        start = "import sys; sys.path.insert(0, sys.argv.pop(1)); from lab.publish.cli import main; main()"
-        arguments = [sys.executable, "-c", start, str(book), *sys.argv[1:]]
-        if sys.platform == "win32":
-            sys.exit(subprocess.call(arguments))
-        os.execv(sys.executable, arguments)
     for stream in (sys.stdout, sys.stderr):  # logs get each line at once, and any terminal can show any token
         stream.reconfigure(line_buffering=True, errors="backslashreplace")  # type: ignore[union-attr]
     try:

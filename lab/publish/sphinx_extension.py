@@ -7,11 +7,13 @@ from typing import Any
 
 import nbformat
 from sphinx.application import Sphinx
+from sphinx.config import Config
 from sphinx.errors import ExtensionError
 
-from lab.files import BookError
-from lab.publish import cache
-from lab.publish.kernel import is_report
+from lab.files import ROOT, BookError, write_atomically
+from lab.publish import cache, provenance
+from lab.publish.downloads import as_notebook, for_readers
+from lab.publish.glossary import link_terms
 from lab.publish.pages import Page, all_pages
 from lab.publish.runner import run_pages
 from lab.publish.site import PAGES_ARE_READY, export_figures
@@ -29,6 +31,10 @@ def _run_pages(app: Sphinx) -> None:
 
 def _add_outputs(app: Sphinx, docname: str, source: list[str]) -> None:
     """Turn a page's text into notebook JSON, which _config.yml tells myst-nb to expect from .md files."""
+    if provenance.PLACEHOLDER in source[0]:
+        source[0] = source[0].replace(provenance.PLACEHOLDER, provenance.write_provenance())
+        for path in provenance.sources():
+            app.env.note_dependency(str(path))
     page = Page(Path(app.env.doc2path(docname)), source[0])
     notebook = page.notebook()
     cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
@@ -37,19 +43,38 @@ def _add_outputs(app: Sphinx, docname: str, source: list[str]) -> None:
         notebook.metadata.language_info = {"name": "python", "pygments_lexer": "ipython3", "file_extension": ".py"}
         if execution := cache.last_execution(page):
             for cell, outputs in zip(cells, execution.outputs, strict=True):
-                cell.outputs = [_for_readers(output) for output in outputs if not is_report(output)]
+                cell.outputs = for_readers(outputs)
         else:
             notebook.cells.insert(1, nbformat.v4.new_markdown_cell(_NOT_RUN))
             notebook.metadata.source_map.insert(1, 0)
     source[0] = json.dumps(notebook)
 
 
-def _for_readers(output: dict[str, Any]) -> dict[str, Any]:
-    if "metadata" not in output:
-        return output
-    return output | {
-        "metadata": {key: item for key, item in output["metadata"].items() if not key.startswith("lmbook")}
-    }
+def _download_name(page: Page) -> str:
+    return page.path.relative_to(ROOT).with_suffix(".ipynb").as_posix()
+
+
+def _offer_download(app: Sphinx, pagename: str, template: str, context: dict[str, Any], doctree: object) -> None:
+    if app.env.metadata.get(pagename, {}).get("kernelspec"):
+        context["ipynb_source"] = f"{pagename}.ipynb"  # the theme makes a button for this
+
+
+def _write_downloads(app: Sphinx, error: Exception | None) -> None:
+    for page in [] if error else all_pages():
+        notebook = as_notebook(page, cache.last_execution(page))
+        write_atomically(Path(app.outdir, "_sources", _download_name(page)), notebook.encode())
+
+
+def _link_repository(app: Sphinx, config: Config) -> None:
+    """GitHub Actions says where the repository is. Anywhere else, the site has no such links."""
+    server, repository = os.environ.get("GITHUB_SERVER_URL"), os.environ.get("GITHUB_REPOSITORY")
+    if server and repository:
+        config.html_theme_options |= {
+            "repository_url": f"{server}/{repository}",
+            "repository_provider": "github",
+            "use_repository_button": True,
+            "use_issues_button": True,
+        }
 
 
 def _drop_thebe(app: Sphinx, pagename: str, template: str, context: dict[str, Any], doctree: object) -> None:
@@ -63,5 +88,9 @@ def _drop_thebe(app: Sphinx, pagename: str, template: str, context: dict[str, An
 def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("builder-inited", _run_pages)
     app.connect("source-read", _add_outputs)
+    app.connect("config-inited", _link_repository)
+    app.connect("doctree-resolved", link_terms)
+    app.connect("html-page-context", _offer_download, priority=400)
+    app.connect("build-finished", _write_downloads)
     app.connect("html-page-context", _drop_thebe, priority=900)
     return {"parallel_read_safe": True}

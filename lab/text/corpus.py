@@ -13,22 +13,26 @@ from lab.files import SOURCES, read_bytes, unreadable
 
 SHAKESPEARE = SOURCES / "Data" / "tinyshakespeare.txt"
 MAX_CORPUS_BYTES = 100_000_000
+_ENCODING_REMEDY = 'save it as UTF-8, or pass encoding="utf-16" for UTF-16 or encoding="cp1252" for Windows-1252'
 
 # A letter followed by letters or combining marks: many scripts write their vowels as marks.
 _WORD = r"\p{L}[\p{L}\p{M}]*(?:'\p{L}[\p{L}\p{M}]*)?"
 
 
-def read_corpus(path: str | Path = SHAKESPEARE) -> str:
-    """The text of a UTF-8 file of up to 100 MB, with any byte-order mark dropped and plain newlines."""
+def read_corpus(path: str | Path = SHAKESPEARE, encoding: str = "utf-8-sig") -> str:
+    """The text of a file of up to 100 MB, with any byte-order mark dropped and plain newlines."""
     path = Path(path)
+    if path.exists() and not (path.is_file() or path.is_dir()):
+        raise unreadable(path, "it is a device or a pipe, and not a file")
     if path.is_file() and path.stat().st_size > MAX_CORPUS_BYTES:
         raise unreadable(path, f"it is larger than the limit of {MAX_CORPUS_BYTES // 10**6} MB")
     try:
-        text = read_bytes(path).decode("utf-8-sig")
+        text = read_bytes(path).decode(encoding).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
-        raise unreadable(path, f"byte {error.start} is not UTF-8", "save it as UTF-8 text") from None
+        cause = f"byte {error.start} is not {error.encoding.upper()}, so it is binary or in another encoding"
+        raise unreadable(path, cause, _ENCODING_REMEDY) from None
     if "\0" in text:
-        raise unreadable(path, "it holds zero bytes, as binary and UTF-16 files do", "save it as UTF-8 text")
+        raise unreadable(path, "it holds zero bytes, as binary and UTF-16 files do", _ENCODING_REMEDY)
     if not text.strip():
         raise unreadable(path, "it is empty")
     return text.replace("\r\n", "\n").replace("\r", "\n")

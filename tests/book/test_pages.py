@@ -2,6 +2,7 @@
 
 import re
 
+import jupytext
 import pytest
 
 from lab.files import ROOT, SOURCES
@@ -60,3 +61,8 @@ def test_no_page_can_reach_the_model_hub():
     others = [path.read_text("utf-8") for path in (ROOT / "lab").rglob("*.py") if path.parent.name != "pretrained"]
     sources = "\n".join([*others, *(page.text for page in all_pages())])
     assert not re.search(r"(?m)^\s*(from|import) (transformers|huggingface_hub|lab\.pretrained\._(?!cat|com))", sources)
+
+
+@PAGES
+def test_saving_a_page_in_jupyter_leaves_no_diff(page):
+    assert jupytext.writes(jupytext.reads(page.text, "md:myst"), "md:myst") == page.text

@@ -1,50 +1,129 @@
-"""The built book in a real browser, opened from disk with every other request refused."""
+"""The built book in a real browser, served under a sub-path with every other request refused."""
 
-import shutil
+import re
+import threading
+from functools import cache
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote, urlsplit
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from bs4 import BeautifulSoup
+from playwright.sync_api import expect
+from sphinx_external_toc.parsing import parse_toc_yaml
 
 from lab.files import ROOT
-from lab.publish import commands
 from lab.publish.pages import all_pages
-from lab.publish.site import SITE
+
+DOCUMENTS = list(parse_toc_yaml(ROOT / "_toc.yml"))
+EXPLORABLE = [page.name for page in all_pages() if "\nexplore(" in page.text]
+DESKTOP, PHONE, PREFIX = 1280, 390, "/courses/the-book/"
+PROSE = """article => {
+  const copy = article.cloneNode(true);
+  copy.querySelectorAll('pre, code, mjx-container, script, .book-table, .book-tokens').forEach(part => part.remove());
+  return copy.textContent;
+}"""
+SCROLLING = """parts => parts
+  .filter(part => part.checkVisibility() && part.scrollWidth > part.clientWidth + 1)
+  .map(part => part.textContent.slice(0, 60))"""
 
 
 @pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("Chromium is not on the PATH")
-    commands.build(all_pages(), fresh=False)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+def address(site):
+    class UnderPrefix(SimpleHTTPRequestHandler):
+        def translate_path(self, path):
+            path = unquote(urlsplit(path).path)
+            return str(site / (path.removeprefix(PREFIX) if path.startswith(PREFIX) else "outside the book"))
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), UnderPrefix) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}{PREFIX}"
+        server.shutdown()
 
 
-def visit(browser, path, width):
-    tab, trouble = browser.new_page(viewport={"width": width, "height": 800}), []
-    tab.route("http*://**", lambda route: route.abort())
-    tab.on("requestfailed", lambda request: trouble.append(request.url))
-    tab.on("pageerror", lambda error: trouble.append(str(error)))
-    tab.on("console", lambda message: message.type == "error" and trouble.append(message.text))
-    tab.goto((SITE / path).as_uri())
-    return tab, trouble
+@pytest.fixture
+def visit(browser, address):
+    """Opens a page, and at the end of the test asserts that nothing went wrong in it."""
+    context, trouble = browser.new_context(), []
+    context.route(lambda url: not url.startswith((address, "file:")), lambda route: route.abort())
+    context.on("requestfailed", lambda request: trouble.append(request.url))
+    context.on("response", lambda response: response.status >= 400 and trouble.append(response.url))
+    context.on("weberror", lambda error: trouble.append(str(error.error)))
+    context.on("console", lambda message: message.type == "error" and trouble.append(message.text))
 
+    def open_page(document, width=DESKTOP, root=address):
+        tab = context.new_page()
+        tab.set_viewport_size({"width": width, "height": 800})
+        tab.goto(f"{root}{document}.html")
+        tab.evaluate("window.MathJax?.startup?.promise")
+        return tab
 
-@pytest.mark.parametrize("page", all_pages(), ids=lambda page: page.name)
-def test_a_page_renders_its_math_and_figures_with_no_network(browser, page):
-    tab, trouble = visit(browser, page.path.relative_to(ROOT).with_suffix(".html"), 1280)
-    tab.evaluate("MathJax.startup.promise")
-    assert tab.locator(".math mjx-container").count() == tab.locator("span.math, div.math").count() > 0
-    assert tab.locator("mjx-merror").count() == 0
-    pictures = tab.locator("article figure img").evaluate_all(
-        "images => images.map(image => image.width / image.height * image.naturalHeight / image.naturalWidth)"
-    )
-    assert pictures == pytest.approx([1] * page.text.count("plt.show()"), abs=0.02)  # all there, and none squeezed
+    yield open_page
     assert trouble == []
+    context.close()
 
 
-def test_the_menu_opens_on_a_phone(browser):
-    tab, trouble = visit(browser, "index.html", 390)
+@pytest.mark.parametrize("width", [DESKTOP, PHONE])
+@pytest.mark.parametrize("document", DOCUMENTS)
+def test_a_page(visit, raw_markup, document, width):
+    tab = visit(document, width)
+    article = tab.locator("article.bd-article")
+    assert tab.locator(".math mjx-container").count() == tab.locator("span.math, div.math").count()
+    assert tab.locator("mjx-merror, .stderr, .traceback, .problematic").count() == 0
+    assert not re.search(raw_markup, article.evaluate(PROSE))
+    assert not re.search(r"\d%\||it/s\]|\r", article.text_content())  # what a progress bar leaves
+    pictures = article.locator("img").evaluate_all(
+        "all => all.map(image => [image.alt, image.width / image.height * image.naturalHeight / image.naturalWidth])"
+    )
+    figures = (ROOT / f"{document}.md").read_text("utf-8").count("plt.show()")
+    assert [shape for _, shape in pictures] == pytest.approx([1] * figures, abs=0.02)  # all there, and none squeezed
+    assert all(len(alt.split()) > 5 for alt, _ in pictures)
+    # On a phone, a line of code or a wide table scrolls within its own box.
+    boxes = ", pre, div.math, mjx-container[display], .book-table" * (width == DESKTOP)
+    assert tab.locator(f"html, article.bd-article, .book-explorable{boxes}").evaluate_all(SCROLLING) == []
+
+
+@cache
+def parsed(path):
+    return BeautifulSoup(path.read_text("utf-8"), "html.parser")
+
+
+@pytest.mark.parametrize("document", DOCUMENTS)
+def test_every_link_within_the_book_leads_somewhere(site, document):
+    page = site / f"{document}.html"
+    for link in {urlsplit(anchor["href"]) for anchor in parsed(page).select("a[href]")}:
+        if not link.scheme:
+            target = (page.parent / unquote(link.path)).resolve() if link.path else page
+            assert target.is_file() and target.is_relative_to(site), link
+            assert not link.fragment or parsed(target).find(id=unquote(link.fragment)), link
+
+
+def test_every_chapter_links_to_the_glossary_and_offers_its_notebook(site):
+    for path in (site / "chapters").glob("*.html"):
+        assert len(parsed(path).select("article a[href*='glossary.html#term-'][title]")) >= 3, path.name
+        assert parsed(path).select(f"a[href$='{path.stem}.ipynb']")
+
+
+def test_there_are_eight_explorables():
+    assert len(EXPLORABLE) >= 8
+
+
+@pytest.mark.parametrize("name", EXPLORABLE)
+def test_an_explorable_opened_from_disk(visit, site, move_each_control, name):
+    move_each_control(visit(f"chapters/{name}", root=f"{site.as_uri()}/").locator(".book-explorable"))
+
+
+def test_the_menu_opens_on_a_phone(visit):
+    tab = visit("index", PHONE)
     tab.locator("button.primary-toggle:visible").click()
     expect(tab.locator("nav.bd-links a", has_text="N-gram models")).to_be_in_viewport()
-    assert trouble == []
+
+
+def test_search_finds_kneser(visit):
+    tab = visit("search")
+    tab.locator("main input[name=q]").fill("Kneser")
+    tab.keyboard.press("Enter")
+    expect(tab.locator("#search-results a[href*='02-ngrams']").first).to_be_visible(timeout=30_000)
+    tab.wait_for_load_state("networkidle")  # the summaries are fetched one by one

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from lab.page.results import begin, claim, result
+from lab.page._reference import read_reference
+from lab.page.results import begin, claim, compare_with_book, result
 
 
 def test_in_jupyter_drift_and_false_claims_explain_themselves(shown):
@@ -30,3 +31,21 @@ def test_a_claim_that_could_not_fail_is_refused(condition):
 def test_only_trained_results_have_a_spread(options):
     with pytest.raises(ValueError):
         result("loss", 1.0, **options)
+
+
+def test_the_last_cell_explains_and_never_raises(shown):
+    def comparison():
+        shown.clear()
+        compare_with_book()
+        return " ".join(output["text/plain"] if isinstance(output, dict) else output.data for output in shown)
+
+    begin("16-parsing")
+    assert "have not been run" in comparison()
+    book = {name: entry["value"] for name, entry in read_reference("16-parsing")["values"].items()}
+    for name, value in book.items():
+        result(name, value * (1 + 1e-7))
+    claim("<b>Pigs</b> fly", False)
+    assert "Your results agree" in comparison() and "0 of the 1 claims" in comparison()
+    result("verb_attachment_probability", float("nan"))
+    claim("<b>Pigs</b> fly", True)
+    assert "The first to differ is verb_attachment_probability" in comparison() and "1 of the 1" in comparison()

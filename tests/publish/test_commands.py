@@ -1,4 +1,3 @@
-import json
 import os
 import re
 import shutil
@@ -158,34 +157,15 @@ def test_serve_listens_on_loopback(book):
             process.kill()
 
 
-def open_once_listening(url):
-    """Jupyter prints its address before it listens, and on a busy machine the gap is long."""
-    for _ in range(120):
-        try:
-            return urllib.request.urlopen(url, timeout=60)
-        except urllib.error.URLError as error:
-            if not isinstance(error.reason, ConnectionRefusedError):
-                raise
-            time.sleep(0.5)
-    pytest.fail("the server never began to listen")
-
-
-def test_open_starts_jupyterlab_with_pages_as_notebooks(book, tmp_path):
-    private = {name: str(tmp_path / name) for name in ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR")}
-    (tmp_path / "JUPYTER_CONFIG_DIR").mkdir()
-    options = {"ServerApp": {"allow_root": True, "ip": "127.0.0.1"}, "LabApp": {"open_browser": False}}
-    (tmp_path / "JUPYTER_CONFIG_DIR" / "jupyter_server_config.json").write_text(json.dumps(options))
-    with book.start("open", "2", env=os.environ | private | {"BROWSER": "true"}, start_new_session=True) as process:
-        try:
-            pattern = r"(http://127\.0\.0\.1:\d+)(\S*)\?token=(\w+)"
-            server, path, token = next(filter(None, (re.search(pattern, line) for line in process.stdout))).groups()
-            next(line for line in process.stdout if "To access the server" in line or "is running at" in line)
-            plugin = "@jupyterlab/docmanager-extension:plugin"
-            settings = json.load(open_once_listening(f"{server}/lab/api/settings/{plugin}?token={token}"))
-        finally:
-            os.killpg(process.pid, signal.SIGKILL)
-    assert path == "/lab/tree/chapters/02-second.md"
-    assert settings["schema"]["properties"]["defaultViewers"]["default"]["markdown"] == "Jupytext Notebook"
+def test_repository_links_come_from_the_environment(book):
+    outside = {name: value for name, value in os.environ.items() if not name.startswith("GITHUB_")}
+    on_github = {"GITHUB_SERVER_URL": "https://example.org", "GITHUB_REPOSITORY": "someone/book"}
+    for variables in (on_github, {}):
+        assert book.run("build", env=outside | variables)[0] == 0
+        page = (book.root / "_build/html/index.html").read_text("utf-8")
+        assert (
+            ('href="https://example.org/someone/book"' in page) == ("btn-source-repository" in page) == bool(variables)
+        )
 
 
 def test_train_writes_where_it_is_told(tmp_path, monkeypatch):

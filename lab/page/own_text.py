@@ -1,0 +1,52 @@
+"""Running a page on the reader's own text: opening it, and marking the conclusions that were drawn from Shakespeare."""
+
+import warnings
+from pathlib import Path
+
+import regex
+
+from lab.files import unreadable
+from lab.page import _channel
+from lab.page._progress import progress
+from lab.page.text import say
+from lab.text.corpus import SHAKESPEARE, read_corpus, split_text, split_words
+
+FEWEST_CHARACTERS, FEWEST_WORDS, FEWEST_TYPES, LONGEST_RUN = 20_000, 2_000, 100, 5_000
+_RUN = rf"(?<!\S)\S{{{LONGEST_RUN + 1}}}|(?<!\s)\s{{{LONGEST_RUN + 1}}}"
+
+
+def _fault(text: str) -> str | None:
+    words = split_words(text[:1_000_000])
+    if len(text) < FEWEST_CHARACTERS or len(words) < FEWEST_WORDS or len(set(words)) < FEWEST_TYPES:
+        return (
+            f"it is too small to learn from ({len(text):,} characters and {len(words):,} words, {len(set(words)):,} "
+            f"of them different; the least is {FEWEST_CHARACTERS:,}, {FEWEST_WORDS:,} and {FEWEST_TYPES})"
+        )
+    if min(len(split_words(part[:1_000_000])) for part in split_text(text, 0.8, 0.9)) < 50:
+        return "its last two tenths are held out for testing, and one of them has almost no words"
+    if regex.search(_RUN, text):
+        return f"it has a run of over {LONGEST_RUN:,} characters with no break, or of nothing but breaks"
+    return None
+
+
+def open_corpus(path: str | Path, encoding: str = "utf-8-sig") -> tuple[str, bool]:
+    """A text that is large enough to experiment on, and whether it is the book's own. Call `begin` first."""
+    path = Path(path).expanduser()
+    text = read_corpus(path, encoding)
+    if fault := _fault(text):
+        raise unreadable(path, fault)
+    progress.own_text = path.resolve() != SHAKESPEARE and text != read_corpus()
+    if progress.own_text:
+        warnings.filterwarnings("ignore", r"Glyph \d+ .* missing from|Matplotlib currently does not support")
+        _channel.notice(
+            f"This run uses {path.name}, so the numbers and figures are your text's. The prose and the captions were "
+            "written about Shakespeare. In figures, a script that the font lacks shows as boxes."
+        )
+    return text, not progress.own_text
+
+
+def conclude(markdown: str) -> None:
+    """Like `say`, for a paragraph that draws a conclusion from the corpus."""
+    if progress.own_text:
+        _channel.notice("What follows was concluded from Shakespeare. Its numbers are your text's, and may disagree.")
+    say(markdown)

@@ -1,0 +1,30 @@
+"""The notebooks that the site offers for download."""
+
+import re
+
+import nbformat
+import pytest
+
+from lab.files import ROOT
+from lab.publish.pages import all_pages
+
+
+@pytest.mark.parametrize("page", all_pages(), ids=lambda page: page.name)
+def test_a_download_has_every_cell_with_its_outputs_and_no_myst(site, page):
+    notebook = nbformat.read(site / "_sources" / page.path.relative_to(ROOT).with_suffix(".ipynb"), 4)
+    nbformat.validate(notebook)
+    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    assert [cell.source for cell in code] == [cell.source for cell in page.code_cells]
+    shown = [output.get("data", {}) for cell in code for output in cell.outputs]
+    prose = [cell.source for cell in notebook.cells if cell.cell_type == "markdown"]
+    prose = "\n".join(prose + [data.get("text/markdown", "") for data in shown])
+    assert sum("image/png" in data for data in shown) == prose.count("**Figure.**") == page.text.count("plt.show()")
+    assert prose.count("### Exercise") == prose.count("Solution</b>") + prose.count("**Solution.**")
+    assert prose.count("### Exercise") == page.text.count("{exercise}")
+    assert re.findall(r"(?m)\{[\w:-]+\}`|```\{|^:\w+:|^\([\w-]+\)=|\]\(#|\.md\)|, \?\)", prose) == []
+    assert "lmbook+json" not in nbformat.writes(notebook) and "lmbook_" not in nbformat.writes(notebook)
+
+
+@pytest.mark.parametrize("page", all_pages(), ids=lambda page: page.name)
+def test_the_last_cell_compares_with_the_book(page):
+    assert page.code_cells[-1].source.endswith("compare_with_book()")
