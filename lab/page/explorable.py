@@ -26,6 +26,7 @@ for (const slider of sliders) {
 }
 for (const state of this.querySelectorAll('[data-state]')) state.hidden = state.dataset.state !== chosen;
 """
+_KEEP_ARROWS = "if (/^(Arrow|Home|End)/.test(event.key)) event.stopPropagation()"  # from JupyterLab's shortcuts
 
 
 @dataclass(frozen=True)
@@ -60,9 +61,9 @@ def bars(
         bar = f"display:block;height:0.9em;width:{along(value)};background:{ORANGE if name in marked else BLUE}"
         rows.append(
             '<p style="display:flex;align-items:center;gap:0.6em;margin:0;font-size:0.9em;line-height:1.5">'
-            f'<span style="width:8.5em;text-align:right">{escape(name)}</span>'
+            f'<span style="width:min(8.5em,32%);text-align:right">{escape(name)}</span>'
             f'<span style="flex:1;position:relative;background:#8882"><span style="{bar}"></span>{lines}</span>'
-            f'<span style="width:4.2em">{value:{written}}</span></p>'
+            f'<span style="width:3.2em">{value:{written}}</span></p>'
         )
     return View(_sentence(sentence) + "".join(rows))
 
@@ -79,11 +80,11 @@ def _slider(label: str, values: Sequence[object], start: int) -> str:
     names = [_name(value) for value in values]
     return (
         '<label style="display:flex;align-items:center;gap:0.6em;margin:0.2em 0">'
-        f'<span style="width:7.65em;text-align:right">{escape(label)}</span>'
+        f'<span style="width:min(7.65em,32%);text-align:right">{escape(label)}</span>'
         f'<input type="range" min="0" max="{len(names) - 1}" value="{start}" autocomplete="off" '
         f'aria-label="{escape(label)}" aria-valuetext="{escape(names[start])}" '
         f'data-names="{escape(json.dumps(names))}" style="flex:1;min-width:0;accent-color:{ORANGE}">'
-        f'<b style="width:7em">{escape(names[start])}</b></label>'
+        f'<b style="width:min(7em,25%)">{escape(names[start])}</b></label>'
     )
 
 
@@ -105,9 +106,8 @@ def explore(title: str, view: Callable[..., View], controls: Mapping[str, Sequen
     )
     display(
         HTML(
-            # Without the last attribute, JupyterLab takes the arrow keys for itself.
             f'<div class="book-explorable {_NOT_MATH}" role="group" aria-label="{escape(title)}" style="{frame}" '
-            f'oninput="{escape(" ".join(_PICK.split()))}" data-lm-suppress-shortcuts="true">'
+            f'oninput="{escape(" ".join(_PICK.split()))}" onkeydown="{_KEEP_ARROWS}">'
             f'<p style="margin:0 0 0.4em"><b>Try it: {escape(title)}</b></p>{sliders}'
             f'<div aria-live="polite">{states}</div></div>'
         )

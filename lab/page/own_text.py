@@ -3,16 +3,14 @@
 import warnings
 from pathlib import Path
 
-import regex
-
 from lab.files import unreadable
 from lab.page import _channel
 from lab.page._progress import progress
 from lab.page.text import say
 from lab.text.corpus import SHAKESPEARE, read_corpus, split_text, split_words
+from lab.text.pretokens import pretokenize
 
 FEWEST_CHARACTERS, FEWEST_WORDS, FEWEST_TYPES, LONGEST_RUN = 20_000, 2_000, 100, 5_000
-_RUN = rf"(?<!\S)\S{{{LONGEST_RUN + 1}}}|(?<!\s)\s{{{LONGEST_RUN + 1}}}"
 
 
 def _fault(text: str) -> str | None:
@@ -24,8 +22,8 @@ def _fault(text: str) -> str | None:
         )
     if min(len(split_words(part[:1_000_000])) for part in split_text(text, 0.8, 0.9)) < 50:
         return "its last two tenths are held out for testing, and one of them has almost no words"
-    if regex.search(_RUN, text):
-        return f"it has a run of over {LONGEST_RUN:,} characters with no break, or of nothing but breaks"
+    if max(map(len, pretokenize(text))) > LONGEST_RUN:
+        return f"it has a run of over {LONGEST_RUN:,} letters, digits, signs or spaces with no break"
     return None
 
 

@@ -44,7 +44,7 @@ def for_readers(outputs: Outputs) -> Outputs:
     return shown
 
 
-def _code_and_caption(cell: NotebookNode, outputs: Outputs, number: int, folded: bool) -> Iterator[NotebookNode]:
+def _code_and_caption(cell: NotebookNode, outputs: Outputs, number: int) -> Iterator[NotebookNode]:
     tags, figure, shown = cell.metadata.get("tags", []), cell.metadata.get("mystnb", {}), for_readers(outputs)
     for output in shown:
         data: dict[str, Any] = output.get("data", {})
@@ -54,8 +54,7 @@ def _code_and_caption(cell: NotebookNode, outputs: Outputs, number: int, folded:
             output["metadata"].setdefault("image/png", {})["alt"] = figure["image"]["alt"]
         if "execution_count" in output:
             output["execution_count"] = number
-    folded = folded or any(tag.startswith(("hide-", "remove-")) for tag in tags)
-    metadata = {"jupyter": {"source_hidden": True}} if folded else {}
+    metadata = {"jupyter": cell.metadata.jupyter} if "jupyter" in cell.metadata else {}  # which folds it
     yield new_code_cell(cell.source, execution_count=number, outputs=nbformat.from_dict(shown), metadata=metadata)
     if caption := figure.get("figure", {}).get("caption"):
         yield new_markdown_cell(f"**Figure.** {_plain(caption)}")
@@ -66,14 +65,11 @@ def _code_and_caption(cell: NotebookNode, outputs: Outputs, number: int, folded:
 def as_notebook(page: Page, execution: Execution | None) -> str:
     all_outputs = enumerate(execution.outputs if execution else [[] for _ in page.code_cells], start=1)
     cells: list[NotebookNode] = []
-    in_solution = False
     for cell in page.notebook().cells:
         if cell.cell_type == "code":
             number, outputs = next(all_outputs)
-            cells += _code_and_caption(cell, outputs, number, folded=in_solution)
+            cells += _code_and_caption(cell, outputs, number)
         else:
-            for edge in re.findall(r"\{solution-(start|end)\}", cell.source):
-                in_solution = edge == "start"
             cells += [new_markdown_cell(prose)] if (prose := _prose(cell.source)) else []
     for number, cell in enumerate(cells):
         cell.id = f"cell-{number}"  # not random, so that two builds give the same file

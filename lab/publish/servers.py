@@ -16,9 +16,11 @@ def open_in_jupyterlab(page: Page) -> int:
     # Defaults for this launch only, so the reader's own JupyterLab settings stay as they are.
     settings = BUILD / "jupyterlab"
     viewers = {"defaultViewers": dict.fromkeys(["markdown", "myst"], "Jupytext Notebook")}
-    write_atomically(
-        settings / "overrides.json", json.dumps({"@jupyterlab/docmanager-extension:plugin": viewers}).encode()
-    )
+    overrides = {
+        "@jupyterlab/docmanager-extension:plugin": viewers,
+        "@jupyterlab/apputils-extension:notification": {"fetchNews": "false"},  # or it opens with a question
+    }
+    write_atomically(settings / "overrides.json", json.dumps(overrides).encode())
     options = [f"--LabApp.app_settings_dir={settings}", f"--LabApp.default_url=/lab/tree/{short_name(page.path)}"]
     return subprocess.call([sys.executable, "-m", "jupyterlab", *options], cwd=ROOT, env=environment_with_book())
 

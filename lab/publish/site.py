@@ -1,6 +1,7 @@
 """Rendering the site from executed pages, and exporting their figures."""
 
 import base64
+import os
 import re
 import shutil
 import subprocess
@@ -56,10 +57,10 @@ def render(from_scratch: bool) -> list[str]:
             [*jupyter_book, "build", str(ROOT), "--path-output", str(_WORKSHOP), "--quiet"],
             env=environment_with_book() | {PAGES_ARE_READY: "1"},
             capture_output=True,
-            encoding="utf-8",
-            errors="replace",
         )
-        messages = re.sub(r"\x1b\[[\d;]*m", "", sphinx.stderr).replace(f"{ROOT}/", "")
+        # The path is dropped as bytes, because in an ASCII locale its accents do not decode as Sphinx's do.
+        relative = sphinx.stderr.replace(os.fsencode(f"{ROOT}/"), b"").decode(errors="replace")
+        messages = re.sub(r"\x1b\[[\d;]*m", "", relative)
         if sphinx.returncode:
             raise BookError(f"Sphinx could not build the site:\n{messages}")
         finished.touch()

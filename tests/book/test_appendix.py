@@ -16,7 +16,7 @@ def test_the_map_is_what_the_chapters_say():
     statements = ast.parse(page.code_cells[0].source).body
     mapped = ast.literal_eval(next(node.value for node in statements if isinstance(node, ast.Assign)))
     for chapter in CHAPTERS:
-        sentence = re.search(r"(?s)You need .*?\.\s", chapter.text)[0]
+        sentence = re.search(r"(?s)You need (?!to ).*?\.\s", chapter.text)[0]
         needed = {int(number) for number in re.findall(r"\]\((\d\d)-", sentence)} | (
             {0} if "primer" in sentence else set()
         )

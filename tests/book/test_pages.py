@@ -66,3 +66,13 @@ def test_no_page_can_reach_the_model_hub():
 @PAGES
 def test_saving_a_page_in_jupyter_leaves_no_diff(page):
     assert jupytext.writes(jupytext.reads(page.text, "md:myst"), "md:myst") == page.text
+
+
+@PAGES
+def test_what_the_site_folds_or_removes_is_folded_in_jupyter(page):
+    in_solution = False
+    for cell in page.notebook().cells:
+        for edge in re.findall(r"\{solution-(start|end)\}", cell.source):
+            in_solution = edge == "start"
+        if cell.cell_type == "code" and (in_solution or re.search("hide-|remove-", str(cell.metadata.get("tags")))):
+            assert cell.metadata.get("jupyter") == {"source_hidden": True}, cell.source[:60]
