@@ -18,6 +18,7 @@ lint: .venv/installed
 
 benchmark: .venv/installed
 	$(BIN)/python tools/benchmark.py
+	$(BIN)/python tools/benchmark_own_text.py
 
 .venv/installed: requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "The book needs Python 3.11 or later: try make PYTHON=python3.11")'
