@@ -59,6 +59,7 @@ def bars(
     rows = []
     for name, value in values.items() if isinstance(values, Mapping) else values:
         bar = f"display:block;height:0.9em;width:{along(value)};background:{ORANGE if name in marked else BLUE}"
+        bar += ";clip-path:polygon(0 0,97% 0,100% 50%,97% 100%,0 100%)" * bool(value > 1.001 * full)  # it runs on
         rows.append(
             '<p style="display:flex;align-items:center;gap:0.6em;margin:0;font-size:0.9em;line-height:1.5">'
             f'<span style="width:min(8.5em,32%);text-align:right">{escape(name)}</span>'

@@ -89,7 +89,7 @@ def compare_with_book() -> None:
 
     missing = [name for name in progress.book_values if name not in progress.values]
     differing = [name for name in progress.values if name in progress.book_values and _drift(name)]
-    verdicts = dict.fromkeys(missing, "not run") | dict.fromkeys(differing, "differs")
+    verdicts = dict.fromkeys(missing, "not recorded") | dict.fromkeys(differing, "differs")
     rows = [
         (name, written(progress.values.get(name, {})), written(entry), verdicts.get(name, "agrees"))
         for name, entry in progress.book_values.items()

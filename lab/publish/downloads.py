@@ -9,30 +9,15 @@ import nbformat
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from lab.page._plain import plain_markdown
+from lab.page._plain import plain_markdown, works_cited
 from lab.publish.cache import Execution
+from lab.publish.held import figure_name
 from lab.publish.kernel import Outputs, is_report
 from lab.publish.pages import Page
 
 _DIRECTIVE = re.compile(r"(?ms)^(`{3,})\{([\w-]+)\} ?([^\n]*)\n(?::[^\n]*\n)*(.*?)^\1$")
-_FORMS = {
-    "exercise": "### Exercise: {title}\n\n{body}",
-    "solution": "<details><summary><b>Solution</b></summary>\n\n{body}\n\n</details>",
-    "solution-start": "**Solution.** (Its code is folded.)",
-    "solution-end": "",
-}
 _MACHINE = "*These numbers depend on the computer, so yours will differ.*"
-
-
-def _plain(text: str) -> str:
-    return plain_markdown(text, can_reach=lambda target: False)
-
-
-def _prose(source: str) -> str:
-    def undirected(match: re.Match[str]) -> str:
-        return _FORMS.get(match[2], "{body}").format(title=match[3], body=match[4].strip())
-
-    return _plain(_DIRECTIVE.sub(undirected, re.sub(r"(?m)^\([\w-]+\)=\n", "", source))).strip()
+_KERNEL = {"name": "python3", "display_name": "Python 3 (ipykernel)", "language": "python"}
 
 
 def for_readers(outputs: Outputs) -> Outputs:
@@ -44,36 +29,73 @@ def for_readers(outputs: Outputs) -> Outputs:
     return shown
 
 
-def _code_and_caption(cell: NotebookNode, outputs: Outputs, number: int) -> Iterator[NotebookNode]:
-    tags, figure, shown = cell.metadata.get("tags", []), cell.metadata.get("mystnb", {}), for_readers(outputs)
-    for output in shown:
-        data: dict[str, Any] = output.get("data", {})
-        if "text/markdown" in data:
-            data["text/markdown"] = _plain(data["text/markdown"])
-        if "image/png" in data and "image" in figure:
-            output["metadata"].setdefault("image/png", {})["alt"] = figure["image"]["alt"]
-        if "execution_count" in output:
-            output["execution_count"] = number
-    metadata = {"jupyter": cell.metadata.jupyter} if "jupyter" in cell.metadata else {}  # which folds it
-    yield new_code_cell(cell.source, execution_count=number, outputs=nbformat.from_dict(shown), metadata=metadata)
-    if caption := figure.get("figure", {}).get("caption"):
-        yield new_markdown_cell(f"**Figure.** {_plain(caption)}")
-    if "machine" in tags:
-        yield new_markdown_cell(_MACHINE)
+def _folded(title: str, text: str) -> str:
+    return f"<details><summary><b>{title}</b></summary>\n\n{text}\n\n</details>"
+
+
+class _Converter:
+    """Takes a page's cells in order, since a solution can run over several."""
+
+    def __init__(self, page: Page) -> None:
+        self._figures = [name for cell in page.code_cells if (name := figure_name(cell))]
+        self._in_solution = False
+
+    def _plain(self, text: str) -> str:
+        return plain_markdown(text, lambda target: False, self._figures)
+
+    def _parts(self, source: str) -> Iterator[str]:
+        # Splitting leaves a stretch of prose, then the four groups of a directive, and so on.
+        pieces = [*_DIRECTIVE.split(re.sub(r"(?m)^\([\w-]+\)=\n", "", source)), "", "", "", ""]
+        for prose, _, directive, title, body in zip(*[iter(pieces)] * 5, strict=True):
+            if prose := prose.strip():
+                yield _folded("Explanation", prose) if self._in_solution else prose
+            if directive == "exercise":
+                yield f"### Exercise: {title}\n\n{body.strip()}"
+            elif directive == "solution":
+                yield _folded("Solution", body.strip())
+            elif directive in ("solution-start", "solution-end"):
+                self._in_solution = directive == "solution-start"
+                yield from ["**Solution.** Click the folded parts to see it."] * self._in_solution
+            elif directive:
+                yield body.strip()
+
+    def prose(self, cell: NotebookNode) -> Iterator[NotebookNode]:
+        if text := "\n\n".join(self._parts(cell.source)):
+            yield new_markdown_cell(self._plain(text))
+
+    def code(self, cell: NotebookNode, outputs: Outputs, number: int) -> Iterator[NotebookNode]:
+        figure, shown = cell.metadata.get("mystnb", {}), for_readers(outputs)
+        for output in shown:
+            data: dict[str, Any] = output.get("data", {})
+            if "text/markdown" in data:
+                data["text/markdown"] = self._plain(data["text/markdown"])
+            if "image/png" in data and "image" in figure:
+                output["metadata"].setdefault("image/png", {})["alt"] = figure["image"]["alt"]
+            if "execution_count" in output:
+                output["execution_count"] = number
+        folding = {**cell.metadata.get("jupyter", {}), **({"outputs_hidden": True} if self._in_solution else {})}
+        metadata = {"jupyter": folding, "collapsed": self._in_solution}
+        yield new_code_cell(cell.source, execution_count=number, outputs=nbformat.from_dict(shown), metadata=metadata)
+        if name := figure_name(cell):
+            caption = self._plain(figure["figure"].get("caption", ""))
+            yield new_markdown_cell(f"**Figure {self._figures.index(name) + 1}.** {caption}")
+        if "machine" in cell.metadata.get("tags", []):
+            yield new_markdown_cell(_MACHINE)
 
 
 def as_notebook(page: Page, execution: Execution | None) -> str:
     all_outputs = enumerate(execution.outputs if execution else [[] for _ in page.code_cells], start=1)
+    converter = _Converter(page)
     cells: list[NotebookNode] = []
     for cell in page.notebook().cells:
         if cell.cell_type == "code":
             number, outputs = next(all_outputs)
-            cells += _code_and_caption(cell, outputs, number)
+            cells += converter.code(cell, outputs, number)
         else:
-            cells += [new_markdown_cell(prose)] if (prose := _prose(cell.source)) else []
+            cells += converter.prose(cell)
+    if works := works_cited(page.text.replace("{{", "{").replace("}}", "}")):  # live text doubles its braces
+        cells.append(new_markdown_cell("\n".join(["## Works cited\n", *(f"- {work}" for work in works)])))
     for number, cell in enumerate(cells):
         cell.id = f"cell-{number}"  # not random, so that two builds give the same file
-    kernel = {"name": "python3", "display_name": "Python 3 (ipykernel)", "language": "python"}
-    return nbformat.writes(
-        new_notebook(cells=cells, metadata={"kernelspec": kernel, "language_info": {"name": "python"}})
-    )
+    metadata = {"kernelspec": _KERNEL, "language_info": {"name": "python"}}
+    return nbformat.writes(new_notebook(cells=cells, metadata=metadata))

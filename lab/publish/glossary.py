@@ -28,12 +28,22 @@ def _is_prose(text: nodes.Node) -> bool:
     return in_paragraph and not any(isinstance(ancestor, _LEFT_ALONE) for ancestor in ancestors)
 
 
+def _join_lines(element: nodes.Element) -> None:
+    """Each line of the source arrives as a node of its own, and a term may run over two."""
+    for place in reversed(range(1, len(element))):
+        first, second = element[place - 1 : place + 1]
+        if isinstance(first, nodes.Text) and isinstance(second, nodes.Text):
+            element[place - 1 : place + 1] = [nodes.Text(first + second)]
+
+
 def link_terms(app: Sphinx, doctree: nodes.document, docname: str) -> None:
     if not docname.startswith("chapters/") or GLOSSARY not in app.env.found_docs:
         return
     unlinked, address = _entries(app), app.builder.get_relative_uri(docname, GLOSSARY)
     longest_first = "|".join(r"\s+".join(map(re.escape, term.split())) for term in sorted(unlinked, key=len)[::-1])
     pattern = re.compile(rf"(?<![\w-])({longest_first})s?(?![\w-])", re.IGNORECASE)
+    for element in list(doctree.findall(nodes.TextElement)):
+        _join_lines(element)
     for text in list(filter(_is_prose, doctree.findall(nodes.Text))):
         pieces: list[nodes.Node] = []
         done = 0

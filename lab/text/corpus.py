@@ -48,7 +48,7 @@ def split_text(text: str, *cuts: float) -> list[str]:
 
 def split_words(text: str, punctuation: bool = False) -> list[str]:
     """Lowercase words, each with at most one apostrophe suffix; optionally also the marks . , ! ? ; :"""
-    return regex.findall(_WORD + ("|[.,!?;:]" if punctuation else ""), text.lower())
+    return regex.findall(_WORD + ("|[.,!?;:]" if punctuation else ""), text.lower().replace("’", "'"))
 
 
 @dataclass(frozen=True)

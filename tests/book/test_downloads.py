@@ -18,10 +18,13 @@ def test_a_download_has_every_cell_with_its_outputs_and_no_myst(site, page):
     shown = [output.get("data", {}) for cell in code for output in cell.outputs]
     prose = [cell.source for cell in notebook.cells if cell.cell_type == "markdown"]
     prose = "\n".join(prose + [data.get("text/markdown", "") for data in shown])
-    assert sum("image/png" in data for data in shown) == prose.count("**Figure.**") == page.text.count("plt.show()")
+    assert sum("image/png" in data for data in shown) == prose.count("**Figure ") == page.text.count("plt.show()")
     assert prose.count("### Exercise") == prose.count("Solution</b>") + prose.count("**Solution.**")
     assert prose.count("### Exercise") == page.text.count("{exercise}")
     assert re.findall(r"(?m)\{[\w:-]+\}`|```\{|^:\w+:|^\([\w-]+\)=|\]\(#|\.md\)|, \?\)", prose) == []
+    solutions = [cell for cell in code if re.search(r"def \w+_solution", cell.source)]
+    assert all(cell.metadata.jupyter == {"source_hidden": True, "outputs_hidden": True} for cell in solutions)
+    assert ("## Works cited" in prose) == ("cite:" in page.text)
     assert "lmbook+json" not in nbformat.writes(notebook) and "lmbook_" not in nbformat.writes(notebook)
 
 

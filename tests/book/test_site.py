@@ -106,6 +106,11 @@ def test_every_chapter_links_to_the_glossary_and_offers_its_notebook(site):
         assert parsed(path).select(f"a[href$='{path.stem}.ipynb']")
 
 
+def test_a_term_is_linked_whole_even_across_a_line_of_the_source(site):
+    links = parsed(site / "chapters/17-model-specs.html").select("article a.term")
+    assert "grouped-query attention" in [" ".join(link.text.split()) for link in links]
+
+
 def test_there_are_eight_explorables():
     assert len(EXPLORABLE) >= 8
 

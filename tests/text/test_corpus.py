@@ -24,6 +24,7 @@ def test_published_counts(shakespeare):
 
 
 def test_words_in_any_script_and_punctuation():
+    assert split_words("Don’t, don't") == ["don't", "don't"]
     assert split_words("O'er, CAFÉ! राजा 12", punctuation=True) == ["o'er", ",", "café", "!", "राजा"]
 
 
