@@ -1,5 +1,6 @@
 """Where the book keeps its files, and how they are read and written safely."""
 
+import hashlib
 import json
 import os
 import sys
@@ -50,6 +51,10 @@ def read_json(path: Path, format_version: int, remedy: str = "") -> dict[str, An
     if found != format_version:
         raise unreadable(path, f"it has format {found!r}, and this release reads format {format_version}")
     return stored
+
+
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
 
 
 def write_atomically(path: Path, content: bytes) -> None:

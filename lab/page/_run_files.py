@@ -1,7 +1,6 @@
 """A saved run on disk: NAME.json with its inputs and steps, and NAME.safetensors if it made weights."""
 
 import dataclasses
-import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +10,7 @@ import numpy as np
 import safetensors.torch
 import torch
 
-from lab.files import SOURCES, read_bytes, read_json, readable_json, unreadable
+from lab.files import SOURCES, digest, read_bytes, read_json, readable_json, unreadable
 
 _FORMAT = 1
 _REMEDY = "make it anew with `lmbook accept PAGE`"
@@ -30,7 +29,7 @@ class Run:
 
 
 def _digest(content: bytes) -> str:
-    return f"sha256:{hashlib.sha256(content).hexdigest()}"
+    return f"sha256:{digest(content)}"
 
 
 def describe(value: Any, name: str = "") -> dict[str, Any]:
@@ -77,12 +76,12 @@ def load(name: str) -> tuple[Run, dict[str, Any]]:
     record_path, weights_path = _paths(name)
     record = read_json(record_path, _FORMAT, _REMEDY)
     try:
-        steps, inputs, digest = [dict(step) for step in record["steps"]], dict(record["inputs"]), record["weights"]
+        steps, inputs, stored = [dict(step) for step in record["steps"]], dict(record["inputs"]), record["weights"]
     except (KeyError, TypeError, ValueError):
         raise unreadable(record_path, "it is damaged", _REMEDY) from None
-    if digest is None:
+    if stored is None:
         return Run(steps, {}), inputs
     content = read_bytes(weights_path, _REMEDY)
-    if _digest(content) != digest:
+    if _digest(content) != stored:
         raise unreadable(weights_path, f"it is not the file that {record_path.name} describes", _REMEDY)
     return Run(steps, safetensors.torch.load(content)), inputs

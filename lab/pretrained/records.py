@@ -1,6 +1,5 @@
 """Saved measurements: MODEL/NAME.json, and MODEL/NAME.safetensors for arrays. Reading them needs only NumPy."""
 
-import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 import safetensors.numpy
 
-from lab.files import SOURCES, read_bytes, read_json, readable_json, unreadable, write_atomically
+from lab.files import SOURCES, digest, read_bytes, read_json, readable_json, unreadable, write_atomically
 from lab.pretrained._catalogue import BOOK_MODELS
 
 MEASUREMENTS = SOURCES / "Measurements"
@@ -29,10 +28,6 @@ class Record:
         return self.values[name]
 
 
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
-
-
 def load_record(measurement: str, model: str | Path) -> Record:
     """`model` is "135M", "360M", "1.7B" or "MiniLM", or else a folder that `lmbook measure` wrote."""
     folder = MEASUREMENTS / model if model in BOOK_MODELS else Path(model)
@@ -40,12 +35,12 @@ def load_record(measurement: str, model: str | Path) -> Record:
     stored = read_json(path, _FORMAT, _REMEDY)
     try:
         origin = {field: stored[field] for field in ("model", "revision", "versions")}
-        values, digest = dict(stored["values"]), stored["arrays"]
+        values, arrays_digest = dict(stored["values"]), stored["arrays"]
     except (KeyError, TypeError, ValueError):
         raise unreadable(path, "it is damaged", _REMEDY) from None
-    if digest is not None:
+    if arrays_digest is not None:
         content = read_bytes(arrays_path := path.with_suffix(".safetensors"), _REMEDY)
-        if _digest(content) != digest:
+        if digest(content) != arrays_digest:
             raise unreadable(arrays_path, f"it is not the file that {path.name} describes", _REMEDY)
         values |= safetensors.numpy.load(content)
     return Record(**origin, values=values)
@@ -60,7 +55,7 @@ def _save_record(record: Record, path: Path) -> None:
             "model": record.model,
             "revision": record.revision,
             "versions": record.versions,
-            "arrays": _digest(content) if arrays else None,
+            "arrays": digest(content) if arrays else None,
             "values": {name: value for name, value in record.values.items() if name not in arrays},
         }
     )

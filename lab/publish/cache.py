@@ -1,6 +1,5 @@
 """The last execution of each page, kept until its cells or anything that it read or imported changes."""
 
-import hashlib
 import json
 import sys
 from dataclasses import asdict, dataclass
@@ -9,7 +8,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from lab.files import ROOT, write_atomically
+from lab.files import ROOT, digest, write_atomically
 from lab.page._channel import REPORT
 from lab.publish.kernel import Outputs, arithmetic_settings, is_report
 from lab.publish.pages import BUILD, Page
@@ -33,10 +32,6 @@ class Execution:
 def reports_in(outputs: Outputs, event: str) -> list[dict[str, Any]]:
     reports = (output["data"][REPORT] for output in outputs if is_report(output))
     return [report for report in reports if report["event"] == event]
-
-
-def digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
 
 
 def _file_digest(name: str, unchanged_since: float = float("inf")) -> str | None:

@@ -3,10 +3,10 @@
 import base64
 from collections.abc import Sequence
 
-from lab.files import ROOT, BookError, short_name, write_atomically
+from lab.files import ROOT, BookError, digest, short_name, write_atomically
 from lab.page._reference import read_reference, reference_path, write_reference
 from lab.publish import site
-from lab.publish.cache import Execution, digest
+from lab.publish.cache import Execution
 from lab.publish.gate import drift
 from lab.publish.held import gather
 from lab.publish.pages import Page

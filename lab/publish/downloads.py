@@ -53,9 +53,11 @@ class _Converter:
                 yield f"### Exercise: {title}\n\n{body.strip()}"
             elif directive == "solution":
                 yield _folded("Solution", body.strip())
-            elif directive in ("solution-start", "solution-end"):
-                self._in_solution = directive == "solution-start"
-                yield from ["**Solution.** Click the folded parts to see it."] * self._in_solution
+            elif directive == "solution-start":
+                self._in_solution = True
+                yield "**Solution.** Click the folded parts to see it."
+            elif directive == "solution-end":
+                self._in_solution = False
             elif directive:
                 yield body.strip()
 

@@ -7,9 +7,10 @@ from typing import Any
 from bs4 import BeautifulSoup
 from nbformat import NotebookNode
 
+from lab.files import digest
 from lab.page._channel import UNHELD
 from lab.page._reference import KINDS
-from lab.publish.cache import Execution, digest, reports_in
+from lab.publish.cache import Execution, reports_in
 from lab.publish.kernel import Outputs, is_report
 from lab.publish.pages import Page
 from lab.publish.plotted import NOT_FINITE

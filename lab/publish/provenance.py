@@ -58,6 +58,11 @@ def _row(name: str, counts: Counter[str]) -> str:
     return f"| {name} | {' | '.join(f'{count:,}' for count in cells)} |"
 
 
+def _checks_table(checks: list[list[str]]) -> str:
+    rows = [f"| {built} | {against} | `{test.partition('::')[0]}` |" for built, against, test in checks]
+    return "\n".join(["| what is built | checked against | in `tests/` |", "|---|---|---|", *rows])
+
+
 def write_provenance() -> str:
     notes, total = tomllib.loads(CHECKS.read_text("utf-8")), Counter[str]()
     summary = ["| page | exact | computed | trained | outputs not compared | claims |", "|---|--:|--:|--:|--:|--:|"]
@@ -72,11 +77,8 @@ def write_provenance() -> str:
         total += counts
         summary.append(_row(f"[{_title(page)}](#numbers-{page.name})", counts))
         sections += [f"(numbers-{page.name})=\n## {_title(page)}", f"**Loaded.** {loaded}"]
-        sections += [f"**Run live.** {note['live']}"] if "live" in note else []
-        checks = [
-            f"| {built} | {against} | `{test.partition('::')[0]}` |" for built, against, test in note.get("checks", [])
-        ]
-        sections += ["\n".join(["| what is built | checked against | in `tests/` |", "|---|---|---|", *checks])] * bool(
-            checks
-        )
+        if "live" in note:
+            sections.append(f"**Run live.** {note['live']}")
+        if "checks" in note:
+            sections.append(_checks_table(note["checks"]))
     return "\n\n".join(["\n".join([*summary, _row("**In all**", total)]), *sections])
