@@ -57,6 +57,15 @@ def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
+def read_companion(description: Path, expected_digest: str, remedy: str) -> bytes:
+    """The safetensors file that stands beside a JSON file, if it is the one whose digest that file holds."""
+    path = description.with_suffix(".safetensors")
+    content = read_bytes(path, remedy)
+    if digest(content) != expected_digest:
+        raise unreadable(path, f"it is not the file that {description.name} describes", remedy)
+    return content
+
+
 def write_atomically(path: Path, content: bytes) -> None:
     """Replace a file in one step, so an interruption leaves the old content or the new, never a part."""
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,19 +1,13 @@
 """Print the names of the pages that load saved runs, longest first, as their references list them."""
 
-import json
-
-from lab.files import ROOT
 from lab.page._reference import read_reference
+from lab.page._run_record import recorded_seconds
 from lab.publish.pages import all_pages
 
 
 def main() -> None:
-    seconds = {}
-    for page in all_pages():
-        inputs = read_reference(page.name)["inputs"]
-        if runs := [name for name in inputs if name.startswith("Sources/Runs/") and name.endswith(".json")]:
-            seconds[page.name] = sum(json.loads((ROOT / name).read_bytes())["seconds"] for name in runs)
-    print(*sorted(seconds, key=seconds.__getitem__, reverse=True))
+    runs = {page.name: recorded_seconds(read_reference(page.name)["inputs"]) for page in all_pages()}
+    print(*sorted(filter(runs.get, runs), key=lambda name: -sum(runs[name].values())))
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ class Checkpoint:
     recipe: Recipe
     training_bits: list[float]  # each step's loss on its own batch
     validation_bits: dict[int, float]  # by step, on fixed windows
-    provenance: dict[str, str]  # the corpus hash and the library version
+    provenance: dict[str, str]  # the corpus hash, the library version and, if it is recorded, the precision
 
 
 def save_checkpoint(checkpoint: Checkpoint, path: str | Path) -> None:

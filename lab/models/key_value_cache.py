@@ -48,5 +48,5 @@ class Reader:
         new, total = queries.shape[2], keys.shape[2]
         visible = torch.ones(new, total, dtype=torch.bool).tril(diagonal=total - new)
         gathered = nn.functional.scaled_dot_product_attention(queries, keys, values, visible)
-        stream = stream + block.attention.output(gathered.transpose(1, 2).flatten(2))
-        return stream + block.contract(block.gelu(block.expand(block.mlp_norm(stream))))
+        stream = stream + block.attention.join(gathered)
+        return stream + block.mlp(block.mlp_norm(stream))

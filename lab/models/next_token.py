@@ -9,6 +9,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+_BATCH = 8  # windows scored at once: few enough to stay in the processor's cache
+
 
 def random_windows(ids: Tensor, count: int, context: int, generator: torch.Generator) -> Tensor:
     """Windows at uniformly drawn places, as (count, context + 1)."""
@@ -39,13 +41,13 @@ def token_log_probabilities(model: nn.Module, windows: Tensor) -> Tensor:
 @torch.no_grad()
 def predict(model: nn.Module, windows: Tensor) -> Tensor:
     """Natural-log probabilities of every possible next token, as (windows, context, vocabulary)."""
-    # Small batches keep the attention weights in the processor's cache.
-    return torch.cat([model(batch[:, :-1]).log_softmax(dim=-1) for batch in windows.split(8)])
+    return torch.cat([model(batch[:, :-1]).log_softmax(dim=-1) for batch in windows.split(_BATCH)])
 
 
+@torch.no_grad()
 def token_bits(model: nn.Module, windows: Tensor) -> Tensor:
     """The surprisal in bits of each predicted token, as (windows, context)."""
-    return -predict(model, windows).gather(-1, windows[:, 1:, None]).squeeze(-1) / math.log(2)
+    return -torch.cat([token_log_probabilities(model, batch) for batch in windows.split(_BATCH)]) / math.log(2)
 
 
 def strided_bits(model: nn.Module, ids: Tensor, context: int, stride: int) -> Tensor:

@@ -1,7 +1,7 @@
 """A decoder-only transformer in the shape of GPT-2: learned positions, normalization first, tied output.
 
-`attention_weights` writes attention out, so that it can be read and inspected. The forward pass leaves the same
-arithmetic to PyTorch's fused kernel, which never stores the weights. Most recent models differ in their details:
+`attention_weights` writes attention out, so that it can be read and inspected. In fp32, the forward pass leaves the
+same arithmetic to PyTorch's fused kernel, which never stores the weights. Most recent models differ in their details:
 rotary positions, RMS normalization and a gated MLP.
 """
 
@@ -55,11 +55,16 @@ class SelfAttention(nn.Module):
         parts = self.query_key_value(stream).chunk(3, dim=-1)
         return tuple(part.unflatten(-1, (self.heads, -1)).transpose(1, 2) for part in parts)
 
+    def join(self, gathered: Tensor) -> Tensor:  # (batch, heads, length, head size) -> (batch, length, width)
+        """Lay the heads' results side by side, and mix them."""
+        return self.output(gathered.transpose(1, 2).flatten(2))
+
     def forward(self, stream: Tensor) -> Tensor:  # (batch, length, width)
         queries, keys, values = self.project(stream)
-        # The same as attention_weights(queries, keys) @ values, in less time and memory.
-        gathered = nn.functional.scaled_dot_product_attention(queries, keys, values, is_causal=True)
-        return self.output(gathered.transpose(1, 2).flatten(2))  # heads side by side again
+        if queries.dtype == torch.bfloat16:  # docs/performance.md says why
+            return self.join(attention_weights(queries, keys) @ values)
+        # The same, in less time and memory.
+        return self.join(nn.functional.scaled_dot_product_attention(queries, keys, values, is_causal=True))
 
 
 class Block(nn.Module):
@@ -72,9 +77,12 @@ class Block(nn.Module):
         self.gelu = nn.GELU(config.gelu_approximation)
         self.contract = nn.Linear(config.mlp_width, config.width)
 
+    def mlp(self, normed: Tensor) -> Tensor:
+        return self.contract(self.gelu(self.expand(normed)))
+
     def forward(self, stream: Tensor) -> Tensor:  # (batch, length, width)
         stream = stream + self.attention(self.attention_norm(stream))
-        return stream + self.contract(self.gelu(self.expand(self.mlp_norm(stream))))
+        return stream + self.mlp(self.mlp_norm(stream))
 
 
 class Transformer(nn.Module):

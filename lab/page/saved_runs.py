@@ -13,6 +13,7 @@ from lab.files import BookError, short_name
 from lab.page import _channel, _run_files
 from lab.page._reference import value_drift
 from lab.page._run_files import Run
+from lab.page._run_inputs import describe
 
 __all__ = ["Run", "saved_run"]
 
@@ -51,7 +52,7 @@ def saved_run(
     """
     if replay < 1:
         raise ValueError(f"replay must be at least 1, got {replay}")
-    command, described, started = _channel.command(), _run_files.describe(inputs), time.monotonic()
+    command, described, started = _channel.command(), describe(inputs), time.monotonic()
     run, generator = Run([], {}), experiment(**inputs)
 
     def recorded_steps() -> Iterator[dict[str, float]]:
@@ -76,8 +77,8 @@ def saved_run(
 
     if not (objection or rerun or _channel.fresh()):
         _channel.notice(
-            f"The first {len(run.steps):,} of {len(saved.steps):,} steps ran just now and agree with the saved run, "
-            "so the rest was loaded."
+            f"The experiment ran just now as far as record {len(run.steps):,} of {len(saved.steps):,}. "
+            "That agrees with the saved run, so the rest was loaded."
         )
         return saved
 
@@ -89,11 +90,11 @@ def saved_run(
         _channel.report("summaries", name=name, expected=expected, found=found)
         if drift := _first_drift(expected, found, "trained", spread):
             raise BookError(f"Saved run {name}: running it whole gave another outcome ({drift}).")
-        _channel.notice(f"All {len(run.steps):,} steps ran just now and agree with the saved run, which is shown.")
+        _channel.notice("The whole experiment ran just now, and agrees with the saved run, which is shown.")
         return saved
 
     files = _run_files.as_files(name, run, described, time.monotonic() - started) if command == "accept" else {}
     encoded = {short_name(path): base64.b64encode(content).decode() for path, content in files.items()}
     _channel.report("ran whole", name=name, objection=objection, files=encoded)
-    _channel.notice(f"{objection or ''} All {len(run.steps):,} steps ran just now.".strip())
+    _channel.notice(f"{objection or ''} The whole experiment ran just now.".strip())
     return run

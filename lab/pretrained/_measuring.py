@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from lab.files import BookError, short_name
-from lab.pretrained import _exam, _prediction, _retrieval, _speed, _weights
+from lab.pretrained import _exam, _parameters, _prediction, _retrieval, _rounding, _speed
 from lab.pretrained._comparison import differences
 from lab.pretrained._loading import Loaded, cause_of, fetch, is_embedder, load
 from lab.pretrained._targets import Target
@@ -29,9 +29,9 @@ class Measurement:
 
 MEASUREMENTS = {
     "embeddings": Measurement(_retrieval.measure_embeddings),
-    "parameters": Measurement(_weights.measure_parameters),
+    "parameters": Measurement(_parameters.measure_parameters),
     "logits": Measurement(_prediction.measure_logits),
-    "quantization": Measurement(_weights.measure_quantization, 2, ("characters", "nats", "leads"), spread=2e-3),
+    "quantization": Measurement(_rounding.measure_quantization, 2, ("characters", "nats", "leads"), spread=2e-3),
     "exam": Measurement(_exam.measure_exam, 20, ("letter_nats", "option_nats")),
     "answers": Measurement(_retrieval.measure_answers, 6, ("answers",)),
     "speed": Measurement(_speed.measure_speed),

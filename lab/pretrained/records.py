@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import safetensors.numpy
 
-from lab.files import SOURCES, digest, read_bytes, read_json, readable_json, unreadable, write_atomically
+from lab.files import SOURCES, digest, read_companion, read_json, readable_json, unreadable, write_atomically
 from lab.pretrained._catalogue import BOOK_MODELS
 
 MEASUREMENTS = SOURCES / "Measurements"
@@ -39,10 +39,7 @@ def load_record(measurement: str, model: str | Path) -> Record:
     except (KeyError, TypeError, ValueError):
         raise unreadable(path, "it is damaged", _REMEDY) from None
     if arrays_digest is not None:
-        content = read_bytes(arrays_path := path.with_suffix(".safetensors"), _REMEDY)
-        if digest(content) != arrays_digest:
-            raise unreadable(arrays_path, f"it is not the file that {path.name} describes", _REMEDY)
-        values |= safetensors.numpy.load(content)
+        values |= safetensors.numpy.load(read_companion(path, arrays_digest, _REMEDY))
     return Record(**origin, values=values)
 
 

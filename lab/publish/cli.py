@@ -1,12 +1,12 @@
 """The `lmbook` command line. Commands import what they need late, so that help and errors are quick."""
 
-import os
 import sys
 from pathlib import Path
+from typing import Literal
 
 import click
 
-from lab.files import INSTALLED, BookError, short_name
+from lab.files import INSTALLED, BookError
 from lab.pretrained._catalogue import MEASUREMENT_NAMES
 
 _page_names = click.argument("pages", nargs=-1, metavar="[PAGE]...")
@@ -93,29 +93,23 @@ def accept(pages: tuple[str, ...], fresh: bool) -> None:
 @click.option(
     "--out", type=click.Path(dir_okay=False, path_type=Path), help="Write here and leave the book's checkpoint alone."
 )
-def train(out: Path | None) -> None:
+@click.option(
+    "--precision",
+    type=click.Choice(["fp32", "bf16"], case_sensitive=False),
+    default="fp32",
+    show_default=True,
+    help="bf16 needs --out. It is faster on a processor that has it, and far slower on any other.",
+)
+def train(out: Path | None, precision: Literal["fp32", "bf16"]) -> None:
     """Train the chapter 4 transformer again (4,000 steps).
 
-    This takes 15 to 30 minutes on two cores. Nothing is written until it ends.
+    In fp32 this takes 15 to 30 minutes on two cores. Nothing is written until it ends.
     """
     if not out:
         _require_a_copy()
-    if out and not (out.resolve().parent.is_dir() and os.access(out.resolve().parent, os.W_OK)):
-        raise BookError(f"Cannot write {out}: its folder does not exist or is not writable.")
-    from tqdm import tqdm
+    from lab.publish.retraining import retrain
 
-    from lab.models.checkpoint import CHECKPOINT, save_checkpoint
-    from lab.models.pretraining import RECIPE, pretrain
-    from lab.text.corpus import read_corpus
-
-    steps = pretrain(read_corpus(), RECIPE)
-    for checkpoint in tqdm(steps, total=RECIPE.steps, unit="step", disable=None):
-        if bits := checkpoint.validation_bits.get(step := len(checkpoint.training_bits)):
-            tqdm.write(f"step {step:,} of {RECIPE.steps:,}: {bits:.3f} bits per character on held-out text")
-    save_checkpoint(checkpoint, out or CHECKPOINT)
-    print(f"wrote {short_name(out or CHECKPOINT)}")
-    if not out:
-        print("The pages that load it now have other numbers: `lmbook check` lists them.")
+    retrain(out, precision)
 
 
 @lmbook.command()

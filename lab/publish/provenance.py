@@ -5,8 +5,9 @@ from collections import Counter
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from lab.files import ROOT, BookError, read_json
+from lab.files import ROOT, BookError
 from lab.page._reference import read_reference, reference_path
+from lab.page._run_record import recorded_seconds
 from lab.publish.gate import NUMBER
 from lab.publish.pages import Page, all_pages
 
@@ -35,12 +36,10 @@ def count_held(reference: dict[str, Any]) -> Counter[str]:
 
 
 def _loaded(inputs: list[str]) -> str:
-    data, runs, measured = [], [], []
+    times = {name: f"{s} s" if s < 90 else f"{s / 60:.0f} min" for name, s in recorded_seconds(inputs).items()}
+    data, runs, measured = [], [f"`{name}` ({time})" for name, time in times.items()], []
     for path in map(PurePosixPath, inputs):
-        if path.parent.name == "Runs" and path.suffix == ".json":
-            seconds = read_json(ROOT / path, 1)["seconds"]
-            runs.append(f"`{path.stem}` ({f'{seconds} s' if seconds < 90 else f'{seconds / 60:.0f} min'})")
-        elif path.parent.parent.name == "Measurements" and path.suffix == ".json":
+        if path.parent.parent.name == "Measurements" and path.suffix == ".json":
             measured.append(f"{path.stem} of {path.parent.name}")
         elif path.parent.name == "Data":
             data.append(f"`{path.name}`")

@@ -13,7 +13,7 @@ from sphinx.errors import ExtensionError
 from lab.files import ROOT, BookError, write_atomically
 from lab.publish import cache, provenance
 from lab.publish.downloads import as_notebook, for_readers
-from lab.publish.glossary import link_terms
+from lab.publish.links import add_links
 from lab.publish.pages import Page, all_pages
 from lab.publish.runner import run_pages
 from lab.publish.site import PAGES_ARE_READY, export_figures
@@ -89,7 +89,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("builder-inited", _run_pages)
     app.connect("source-read", _add_outputs)
     app.connect("config-inited", _link_repository)
-    app.connect("doctree-resolved", link_terms)
+    app.connect("doctree-resolved", add_links)
     app.connect("html-page-context", _offer_download, priority=400)
     app.connect("build-finished", _write_downloads)
     app.connect("html-page-context", _drop_thebe, priority=900)

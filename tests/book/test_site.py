@@ -106,6 +106,11 @@ def test_every_chapter_links_to_the_glossary_and_offers_its_notebook(site):
         assert parsed(path).select(f"a[href$='{path.stem}.ipynb']")
 
 
+def test_a_chapter_that_is_only_mentioned_is_linked(site):
+    links = parsed(site / "chapters/17-model-specs.html").select("article a.chapter")
+    assert [link["href"] for link in links if link.text.lower().split() == ["chapter", "4"]] == ["04-transformer.html"]
+
+
 def test_a_term_is_linked_whole_even_across_a_line_of_the_source(site):
     links = parsed(site / "chapters/17-model-specs.html").select("article a.term")
     assert "grouped-query attention" in [" ".join(link.text.split()) for link in links]

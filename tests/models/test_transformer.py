@@ -52,6 +52,18 @@ def test_blocks_and_attention_maps_agree_with_the_stock_layer(model):
         stream = block(stream)
 
 
+def test_in_bf16_a_block_gives_nearly_the_same_stream_and_gradients():
+    torch.manual_seed(0)
+    block, stream = Block(TransformerConfig(vocabulary=7, width=16)), torch.randn(2, 9, 16, requires_grad=True)
+    exact = block(stream)
+    with torch.autocast("cpu", torch.bfloat16):
+        rough = block(stream)
+    assert not torch.equal(rough, exact)
+    torch.testing.assert_close(rough, exact, atol=0.03, rtol=0)
+    slopes = [torch.autograd.grad(each[:, 4].sum(), stream)[0] for each in (rough, exact)]
+    torch.testing.assert_close(*slopes, atol=0.03, rtol=0)
+
+
 def test_blocks_start_as_the_stock_layer_does():
     torch.manual_seed(0)
     config = TransformerConfig(vocabulary=65)

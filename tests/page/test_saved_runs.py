@@ -6,7 +6,8 @@ import pytest
 import torch
 
 from lab.files import BookError
-from lab.page import _run_files
+from lab.page import _run_record
+from lab.page._run_inputs import describe
 from lab.page._channel import REPORT
 from lab.page.saved_runs import saved_run
 
@@ -14,7 +15,7 @@ from lab.page.saved_runs import saved_run
 @pytest.fixture
 def call(tmp_path, monkeypatch, shown):
     """Calls saved_run as a command would, with a run already accepted. Returns the run and the steps executed."""
-    monkeypatch.setattr(_run_files, "SOURCES", tmp_path)
+    monkeypatch.setattr(_run_record, "SOURCES", tmp_path)
 
     def call(command="", fresh="", rate=1.0, data=(1, 2), fault_from=99, fault=1.0, **options):
         monkeypatch.setenv("LMBOOK_COMMAND", command)
@@ -80,7 +81,7 @@ def test_a_damaged_file_is_named(call, tmp_path, name):
 
 def test_a_model_is_described_by_its_weights():
     model = torch.nn.Linear(2, 2)
-    before = _run_files.describe({"model": model})
-    assert before == _run_files.describe({"model": model})
+    before = describe({"model": model})
+    assert before == describe({"model": model})
     model.bias.data[0] += 1
-    assert before != _run_files.describe({"model": model})
+    assert before != describe({"model": model})

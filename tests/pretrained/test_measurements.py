@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 
-from lab.pretrained import _exam, _retrieval, _weights
+from lab.pretrained import _exam, _retrieval, _rounding
 from lab.pretrained._loading import load
 from lab.pretrained._power import find_meter
 from lab.pretrained._prediction import greedy
@@ -52,7 +52,7 @@ def test_an_answer_is_the_first_line_that_has_words(llama, monkeypatch):
 
 def test_the_loss_after_rounding(llama, shakespeare):
     before = copy.deepcopy(llama.network)
-    found = _weights.measure_quantization(llama, 1)
+    found = _rounding.measure_quantization(llama, 1)
     assert all(map(torch.equal, before.parameters(), llama.network.parameters()))
     ids = torch.tensor([llama.encode(split_text(shakespeare, 0.9)[1])[:257]])
     for bits, block_size in [(32, None), (4, None), (3, 32)]:

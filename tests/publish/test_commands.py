@@ -176,3 +176,19 @@ def test_train_writes_where_it_is_told(tmp_path, monkeypatch):
     assert CHECKPOINT.read_bytes() == shipped
     refused = CliRunner().invoke(lmbook, ["train", "--out", str(tmp_path / "absent" / "mine.safetensors")])
     assert "folder does not exist" in str(refused.exception)
+
+
+@pytest.mark.parametrize("out", [[], ["--out", str(CHECKPOINT)], ["--out", f"{CHECKPOINT.parent}/./{CHECKPOINT.name}"]])
+def test_bf16_never_replaces_the_books_checkpoint(out, monkeypatch):
+    monkeypatch.setattr(pretraining, "pretrain", lambda *_: pytest.fail("training began"))
+    assert "always trained in fp32" in str(CliRunner().invoke(lmbook, ["train", "--precision", "bf16", *out]).exception)
+
+
+def test_bf16_trains_a_model_that_loads_in_fp32_and_is_close_to_the_books(tmp_path, monkeypatch):
+    monkeypatch.setattr(pretraining, "RECIPE", replace(pretraining.RECIPE, steps=1, warmup_share=None))
+    path = tmp_path / "mine.safetensors"
+    assert CliRunner().invoke(lmbook, ["train", "--precision", "BF16", "--out", str(path)]).exit_code == 0
+    mine = load_checkpoint(path)
+    assert mine.provenance["precision"] == "bf16"
+    assert 1e-5 < abs(mine.training_bits[0] - load_checkpoint().training_bits[0]) < 0.02  # same start, same batch
+    assert "BF16" not in str(path.read_bytes()[:10_000])

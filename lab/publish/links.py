@@ -1,6 +1,7 @@
-"""Links from the chapters to the glossary: the first use of each term on a page, with its meaning as a tooltip."""
+"""Links that a chapter gets by itself: its first use of each glossary term, and of each other chapter's number."""
 
 import re
+from typing import NamedTuple
 
 from docutils import nodes
 from sphinx import addnodes
@@ -10,14 +11,29 @@ GLOSSARY = "appendix/glossary"
 _LEFT_ALONE = (nodes.reference, nodes.literal, nodes.math, nodes.raw, nodes.title, nodes.caption, nodes.table)
 
 
-def _entries(app: Sphinx) -> dict[str, tuple[str, str]]:
-    """The anchor and the first sentence for each term, in lower case."""
-    entries: dict[str, tuple[str, str]] = {}
+class Link(NamedTuple):
+    address: str
+    tooltip: str
+    kind: str
+
+
+def _terms(app: Sphinx, docname: str) -> dict[str, Link]:
+    """By term, in lower case. The tooltip is its entry's first sentence."""
+    links, address = {}, app.builder.get_relative_uri(docname, GLOSSARY)
     for glossary in app.env.get_doctree(GLOSSARY).findall(addnodes.glossary):
         for item in glossary.findall(nodes.definition_list_item):
             meaning = " ".join(item[-1].astext().split()).split(". ")[0].rstrip(".")
-            entries |= {term.astext().lower(): (term["ids"][0], meaning) for term in item.findall(nodes.term)}
-    return entries
+            for term in item.findall(nodes.term):
+                links[term.astext().lower()] = Link(f"{address}#{term['ids'][0]}", meaning, "term")
+    return links
+
+
+def _chapters(app: Sphinx, docname: str) -> dict[str, Link]:
+    return {
+        f"chapter {match[1]}": Link(app.builder.get_relative_uri(docname, other), title.astext(), "chapter")
+        for other, title in app.env.titles.items()
+        if other != docname and (match := re.match(r"chapters/0?(\d+)-", other))
+    }
 
 
 def _is_prose(text: nodes.Node) -> bool:
@@ -36,10 +52,10 @@ def _join_lines(element: nodes.Element) -> None:
             element[place - 1 : place + 1] = [nodes.Text(first + second)]
 
 
-def link_terms(app: Sphinx, doctree: nodes.document, docname: str) -> None:
+def add_links(app: Sphinx, doctree: nodes.document, docname: str) -> None:
     if not docname.startswith("chapters/") or GLOSSARY not in app.env.found_docs:
         return
-    unlinked, address = _entries(app), app.builder.get_relative_uri(docname, GLOSSARY)
+    unlinked = _terms(app, docname) | _chapters(app, docname)
     longest_first = "|".join(r"\s+".join(map(re.escape, term.split())) for term in sorted(unlinked, key=len)[::-1])
     pattern = re.compile(rf"(?<![\w-])({longest_first})s?(?![\w-])", re.IGNORECASE)
     for element in list(doctree.findall(nodes.TextElement)):
@@ -50,7 +66,7 @@ def link_terms(app: Sphinx, doctree: nodes.document, docname: str) -> None:
         for match in pattern.finditer(text):
             if entry := unlinked.pop(" ".join(match[1].lower().split()), None):
                 link = nodes.reference(
-                    "", match[0], refuri=f"{address}#{entry[0]}", reftitle=entry[1], internal=True, classes=["term"]
+                    "", match[0], refuri=entry.address, reftitle=entry.tooltip, internal=True, classes=[entry.kind]
                 )
                 pieces += [nodes.Text(text[done : match.start()]), link]
                 done = match.end()

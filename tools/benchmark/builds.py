@@ -1,0 +1,45 @@
+"""The commands that a reader and CI wait for, run in a new copy of the book."""
+
+import json
+import sys
+from pathlib import Path
+
+from measuring import Cost, Row, command_cost
+
+LMBOOK = [sys.executable, "-c", "from lab.publish.cli import main; main()"]
+
+
+def _in_steps(work: str, cost: Cost, stock_step: Cost, most: int) -> Row:
+    steps = cost.seconds / stock_step.seconds
+    return Row(work, str(cost), "", f"{steps:,.0f} stock steps", f"at most {most:,}", steps <= most)
+
+
+def _pages(book: Path) -> list[Row]:
+    """From the cache, where a build notes what each page took."""
+    entries = {path.stem: json.loads(path.read_bytes()) for path in sorted((book / "_build/cache").glob("*.json"))}
+    costs = {name: Cost(entry["seconds"], entry["peak_bytes"] / 1e9) for name, entry in entries.items()}
+    chapters = [cost for name, cost in costs.items() if name[0].isdigit()]
+    mean = Cost(*(sum(column) / len(chapters) for column in zip(*chapters, strict=True)))
+    slowest, largest = max(costs, key=costs.get), max(costs, key=lambda name: costs[name].gigabytes)
+    return [
+        Row("Mean chapter", str(mean), "", "", "at most 30 s", mean.seconds <= 30),
+        Row("Slowest page", str(costs[slowest]), "", f"`{slowest}`", "at most 60 s", costs[slowest].seconds <= 60),
+        Row("Largest page", str(costs[largest]), "", f"`{largest}`", "at most 2 GB", costs[largest].gigabytes <= 2),
+    ]
+
+
+def rows(book: Path, stock_step: Cost) -> list[Row]:
+    cold = command_cost([*LMBOOK, "build"], book)
+    page = book / "chapters/04-transformer.md"
+    page.write_text(page.read_text("utf-8").replace("## Summary\n", "## Summary\n\nIn short:\n"), "utf-8")
+    again = command_cost([*LMBOOK, "build"], book)
+    return [
+        _in_steps("Cold `lmbook build`", cold, stock_step, 1800),
+        _in_steps("Rebuild after a prose edit", again, stock_step, 100),
+        *_pages(book),
+    ]
+
+
+def fresh_row(book: Path) -> Row:
+    cost = command_cost([*LMBOOK, "check", "--fresh"], book)
+    return Row("`lmbook check --fresh`", str(cost), "", "passed", "at most 40 min", cost.seconds <= 2400)
