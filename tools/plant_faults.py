@@ -77,7 +77,9 @@ def main(words: list[str]) -> int:
         missed = 0
         for fault, (gate, test) in zip(faults, pool.map(catchers, faults, [book] * len(faults)), strict=True):
             missed += not (gate and test)
-            print(f"{fault.page}: {fault.name}\n  gate: {gate or 'MISSED':.150}\n  test: {test or 'MISSED'}", flush=True)
+            print(
+                f"{fault.page}: {fault.name}\n  gate: {gate or 'MISSED':.150}\n  test: {test or 'MISSED'}", flush=True
+            )
     print(f"{len(faults) - missed} of {len(faults)} faults were caught by both the gate and a test.")
     return bool(missed)
 

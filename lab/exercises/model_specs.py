@@ -10,7 +10,7 @@ def check_exact_count(exact_count: Callable[..., int]) -> None:
         Case((10, 4, 1, 2, 2, 2, 8, True), 212, "a layer has two norms, and there is one more at the end"),
         Case((10, 4, 1, 2, 2, 2, 8, False), 252, "an untied model has two tables"),
         Case((10, 4, 3, 2, 1, 2, 8, True), 500, "the key and value matrices shrink with g"),
-        Case((10, 4, 1, 2, 1, 3, 8, True), 220, "h times k need not be the width"),
+        Case((10, 4, 1, 2, 1, 3, 8, True), 220, "h times d_k need not be the width"),
     ]
     print(verdict(exact_count, cases))
 

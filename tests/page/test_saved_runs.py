@@ -7,8 +7,8 @@ import torch
 
 from lab.files import BookError
 from lab.page import _run_record
-from lab.page._run_inputs import describe
 from lab.page._channel import REPORT
+from lab.page._run_inputs import describe
 from lab.page.saved_runs import saved_run
 
 

@@ -76,8 +76,8 @@ def our_minhash() -> float:
 def their_minhash() -> float:
     from datasketch import MinHash
 
-    documents = [[shingle.encode() for shingle in each] for each in shingled_passages()]
-    return best_seconds(lambda: MinHash.bulk(documents, num_perm=HASHES))  # its fastest route
+    documents = shingled_passages()  # `bulk` is its fastest route, and both sides start from strings
+    return best_seconds(lambda: MinHash.bulk(([s.encode() for s in each] for each in documents), num_perm=HASHES))
 
 
 def rows() -> list[Row]:
