@@ -6,6 +6,7 @@ A production pipeline normalizes the text further, uses 64-bit hashes, and sorts
 import zlib
 from collections import defaultdict
 from collections.abc import Collection, Set
+from functools import reduce
 from itertools import combinations
 
 import numpy as np
@@ -36,17 +37,23 @@ class MinHasher:
     def __init__(self, hashes: int, generator: np.random.Generator) -> None:
         if hashes < 1:
             raise ValueError(f"hashes must be at least 1, got {hashes}")
-        self._multipliers = generator.integers(1, PRIME, hashes)
-        self._offsets = generator.integers(0, PRIME, hashes)
+        self._multipliers = generator.integers(1, PRIME, hashes).astype(np.uint64)
+        self._offsets = generator.integers(0, PRIME, hashes).astype(np.uint64)
 
     def signature(self, shingles: Collection[str]) -> NDArray[np.int64]:
         """Each function's smallest value over a document's shingles."""
         if isinstance(shingles, str) or not shingles:
             raise ValueError("a signature needs a set of one or more shingles")
         # Reduced first, so that the product fits in 63 bits.
-        codes = np.array([zlib.crc32(shingle.encode()) for shingle in shingles], dtype=np.int64) % PRIME
-        parts = (codes[start : start + _SHINGLES_AT_ONCE, None] for start in range(0, len(codes), _SHINGLES_AT_ONCE))
-        return np.min([((part * self._multipliers + self._offsets) % PRIME).min(axis=0) for part in parts], axis=0)
+        codes = np.fromiter(map(zlib.crc32, map(str.encode, shingles)), dtype=np.uint64) % PRIME
+        parts = (codes[start : start + _SHINGLES_AT_ONCE] for start in range(0, len(codes), _SHINGLES_AT_ONCE))
+        return reduce(np.minimum, map(self._smallest, parts)).astype(np.int64)
+
+    def _smallest(self, codes: NDArray[np.uint64]) -> NDArray[np.uint64]:
+        values = codes[:, None] * self._multipliers  # (shingles, hashes)
+        values += self._offsets
+        values -= values // PRIME * PRIME  # the remainder: NumPy has vector code for //, and none for %
+        return values.min(axis=0)
 
 
 def _check_bands(bands: int, rows: int) -> None:
