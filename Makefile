@@ -17,7 +17,7 @@ lint: .venv/installed
 	$(BIN)/mypy
 
 benchmark: .venv/installed
-	$(BIN)/python tools/benchmark.py
+	$(BIN)/python tools/benchmark
 	$(BIN)/python tools/benchmark_own_text.py
 
 .venv/installed: requirements.txt pyproject.toml

@@ -1,77 +1,59 @@
-"""Measure how far each page's numbers move when the arithmetic changes: `calibrate.py [PAGE...]`.
+"""Say how far each page's last run moved from its reference. Run `lmbook check` under other settings first.
 
-Pages run with their saved experiments whole, under each setting below. For every trained value this prints the
-largest movement from the first setting, which is the `spread` to state on the page. For computed values it prints
-the largest share of a tolerance that was used. It exits non-zero if a page would drift.
+Usage: python tools/calibrate.py [PAGE...]
 """
 
-import os
 import sys
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
-from unittest import mock
 
-from lab.page._reference import tolerance
-from lab.publish.cache import Execution
-from lab.publish.gate import NUMBER, drift, parse_number
-from lab.publish.held import Held, gather
-from lab.publish.pages import select_pages
-from lab.publish.runner import run_pages
-
-SETTINGS = {
-    "default": {},
-    "two threads": {"OMP_NUM_THREADS": "2", "PYTHONHASHSEED": "1"},
-    "other processor": {
-        "ATEN_CPU_CAPABILITY": "default",
-        "MKL_CBWR": "COMPATIBLE",
-        "OPENBLAS_CORETYPE": "Sandybridge",
-    },
-}
+from lab.page._reference import read_reference, tolerance
+from lab.publish.cache import Execution, last_execution
+from lab.publish.gate import NUMBER, parse_number
+from lab.publish.held import gather
+from lab.publish.pages import Page, select_pages
 
 
-def numbers(value: Any, printed: bool) -> Iterator[float]:
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from numbers(item, printed)
-    elif isinstance(value, str) and printed:
-        yield from (float(parse_number(number)) for number in NUMBER.findall(value))
-    elif isinstance(value, int | float):
-        yield value
+def pairs(expected: Any, found: Any, printed: bool) -> Iterator[tuple[float, float]]:
+    """The numbers that stand in the same place in both. With `printed`, those in text too."""
+    if isinstance(expected, dict) and isinstance(found, dict):
+        for name in expected.keys() & found.keys():
+            yield from pairs(expected[name], found[name], printed)
+    elif isinstance(expected, list) and isinstance(found, list):
+        for old, new in zip(expected, found, strict=False):
+            yield from pairs(old, new, printed)
+    elif isinstance(expected, str) and isinstance(found, str) and printed:
+        for old, new in zip(NUMBER.findall(expected), NUMBER.findall(found), strict=False):
+            yield float(parse_number(old)), float(parse_number(new))
+    elif isinstance(expected, int | float) and isinstance(found, int | float):
+        yield expected, found
 
 
-def entries(held: Held, execution: Execution) -> dict[str, dict[str, Any]]:
-    runs = {f"saved run {run['name']}": run["found"] for run in execution.reports("summaries")}
-    return held.values | held.shown | {name: {"kind": "trained", "value": found} for name, found in runs.items()}
+def movement(expected: Any, found: Any) -> float:
+    return max((abs(new - old) for old, new in pairs(expected, found, printed=True)), default=0.0)
 
 
-def main(names: list[str]) -> int:
-    pages, observed, problems = select_pages(names), defaultdict(list), []
-    for setting, variables in SETTINGS.items():
-        print(f"== {setting}")
-        # Two threads each would make pages that run side by side fight for the cores.
-        for batch in [[page] for page in pages] if "OMP_NUM_THREADS" in variables else [pages]:
-            with mock.patch.dict(os.environ, variables):
-                for page, execution in run_pages(batch, "check", fresh=True).items():
-                    observed[page].append((gather(page, execution), execution))
-    for page, ((first, first_execution), *others) in observed.items():
-        used = (0.0, "nothing moved")
-        for name, entry in entries(first, first_execution).items():
-            trained = entry["kind"] == "trained"  # computed text has its own allowance of one last digit
-            pairs = [
-                pair
-                for other in others
-                for pair in zip(numbers(entry, trained), numbers(entries(*other).get(name), trained), strict=False)
-            ]
-            if trained:
-                print(f"{page.name}: spread {max(abs(a - b) for a, b in pairs):.1e} in {name}")
-            elif entry["kind"] == "computed":
-                used = max([used, *((abs(a - b) / tolerance(float(a), "computed"), name) for a, b in pairs if a != b)])
-        print(f"{page.name}: computed values used {used[0]:.0%} of their tolerance ({used[1]})")
-        problems += [line for held, _ in others for line in held.faults + drift(page.name, first.as_reference(), held)]
-    print("\n".join(problems or ["No page drifts under these settings."]))
-    return bool(problems)
+def report(page: Page, execution: Execution) -> Iterator[str]:
+    reference, held = read_reference(page.name), gather(page, execution)
+    found, most_used = held.values | held.shown, (0.0, "nothing moved")
+    for name, entry in (reference["values"] | reference["shown"]).items():
+        if entry["kind"] == "trained":
+            yield f"moved {movement(entry, found.get(name)):.1e}, stated spread {entry.get('spread', 0):g}: {name}"
+        elif entry["kind"] == "computed":  # its text has an allowance of its own, one in the last digit
+            for old, new in pairs(entry, found.get(name), printed=False):
+                if old != new:
+                    most_used = max(most_used, (abs(new - old) / tolerance(float(old), "computed"), name))
+    for run in execution.reports("summaries"):
+        yield f"moved {movement(run['expected'], run['found']):.1e}: saved run {run['name']}"
+    yield f"computed values used {most_used[0]:.0%} of their tolerance: {most_used[1]}"
+
+
+def main(names: list[str]) -> None:
+    for page in select_pages(names):
+        execution = last_execution(page)
+        for line in report(page, execution) if execution else ["no run to compare"]:
+            print(f"{page.name}: {line}")
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    main(sys.argv[1:])
