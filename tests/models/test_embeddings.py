@@ -70,6 +70,18 @@ def test_with_room_to_spare_skipgram_reaches_shifted_pmi():
     assert scores == pytest.approx(np.log(counts / counts.sum(1, keepdims=True) / (5 * noise / noise.sum())), abs=0.06)
 
 
+def test_each_epoch_goes_through_every_pair_in_a_new_order(monkeypatch):
+    looked_up = []
+    monkeypatch.setattr(
+        "lab.models.skipgram.embedding", lambda ids, table: looked_up.append(ids.tolist()) or table[ids]
+    )
+    ids = np.arange(20)
+    list(train_skipgram(ids, SkipGramSettings(window=1, epochs=2, batch_size=38)))
+    first, second = (list(zip(*looked_up[start : start + 2], strict=True)) for start in (0, 3))
+    assert first != second
+    assert sorted(first) == sorted(second) == sorted((i, j) for i in ids for j in ids if abs(i - j) == 1)
+
+
 def test_neighbours_and_analogies_agree_with_scikit_learn():
     table, words = np.random.default_rng(0).normal(size=(20, 5)), list("abcdefghijklmnopqrst")
     vectors, cosines = WordVectors(words, table), cosine_similarity(table)
