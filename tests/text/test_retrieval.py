@@ -59,7 +59,7 @@ def test_code_distances_are_those_of_faiss_given_the_same_codebooks(built_in, po
     theirs.add_sa_codes(np.column_stack([codes for _, codes in quantized]).astype(np.uint8))
     found, ids = theirs.search(queries, 1500)
     assert np.take_along_axis(chapter.estimate(queries, quantized), ids, axis=1) == pytest.approx(found, abs=1e-4)
-    with pytest.raises(ValueError, match="blocks must divide"):
+    with pytest.raises(ValueError, match="slices must divide"):
         chapter.quantize(vectors, 3)
 
 
