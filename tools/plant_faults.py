@@ -21,6 +21,7 @@ from lab.publish.pages import BUILD
 # `lmbook check` without Sphinx, which could only add failures, and would double the time.
 CHECK = "from lab.publish import cli, site; site.render = lambda from_scratch: []; cli.main()"
 NOT_A_CRASH = r"(?m)^\S+: (false claim|result `|cell `|Saved run ).*"
+MISSED = "MISSED"
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def run_tests(book: Path, files: set[str]) -> subprocess.CompletedProcess[str]:
     return run(book, "-m", "pytest", "--exitfirst", "--quiet", *(f"tests/{file}" for file in sorted(files)))
 
 
-def catchers(fault: Fault, sound_book: Path) -> tuple[str | None, str | None]:
+def catchers(fault: Fault, sound_book: Path) -> tuple[str, str]:
     """The gate's first complaint, and the first test that fails. A page that merely crashes does not count."""
     with tempfile.TemporaryDirectory() as folder:
         book = shutil.copytree(sound_book, Path(folder, "book"))  # with its cache, which must notice the edit
@@ -58,7 +59,8 @@ def catchers(fault: Fault, sound_book: Path) -> tuple[str | None, str | None]:
         check = run(book, "-c", CHECK, "check", fault.page, *(["--fresh"] if fault.fresh else []))
         tests = run_tests(book, {fault.tests})
     complaint, failure = re.search(NOT_A_CRASH, check.stderr), re.search(r"(?m)^FAILED (\S+)", tests.stdout)
-    return complaint[0] if complaint and check.returncode else None, failure[1] if failure else None
+    gate = MISSED if not check.returncode else complaint[0] if complaint else f"{MISSED}, a crash: {check.stderr}"
+    return gate.splitlines()[0], failure[1] if failure else MISSED
 
 
 def main(words: list[str]) -> int:
@@ -76,10 +78,8 @@ def main(words: list[str]) -> int:
                 sys.exit(f"The book fails with no fault planted:\n{sound.stdout}{sound.stderr}")
         missed = 0
         for fault, (gate, test) in zip(faults, pool.map(catchers, faults, [book] * len(faults)), strict=True):
-            missed += not (gate and test)
-            print(
-                f"{fault.page}: {fault.name}\n  gate: {gate or 'MISSED':.150}\n  test: {test or 'MISSED'}", flush=True
-            )
+            missed += gate.startswith(MISSED) or test == MISSED
+            print(f"{fault.page}: {fault.name}\n  gate: {gate:.150}\n  test: {test}", flush=True)
     print(f"{len(faults) - missed} of {len(faults)} faults were caught by both the gate and a test.")
     return bool(missed)
 
