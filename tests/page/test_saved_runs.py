@@ -46,7 +46,7 @@ def test_matching_settings_replay_the_start_and_load_the_rest(call, shown, comma
     run, executed = call(command)
     assert executed == 3
     assert run.column("loss").tolist() == [1 / n for n in range(1, 11)] and run.weights["w"].item() == 1
-    assert "first 3 of 10 steps" in shown[-1]["text/plain"]
+    assert "as far as record 3 of 10" in shown[-1]["text/plain"]
 
 
 @pytest.mark.parametrize(
