@@ -22,6 +22,14 @@ def test_baselines_have_their_expected_errors(chapter, learner, expected):
     assert found.tolist() == pytest.approx([expected(k) for k in range(11)], rel=0.05, abs=1e-4)
 
 
+@pytest.mark.parametrize("k", [1, 3, 10])
+def test_no_other_step_size_would_do_better(chapter, k):
+    x, y = chapter.draw(100_000, torch.Generator().manual_seed(0))
+    guess = one_step(x[:, :k], y[:, :k], x[:, k])
+    best_multiple = LinearRegression(fit_intercept=False).fit(guess[:, None], y[:, k]).coef_[0]
+    assert best_multiple == pytest.approx(1, abs=0.04)
+
+
 @pytest.mark.parametrize("k", [1, 2, 4, 9])
 def test_baselines_agree_with_scikit_learn(chapter, k):
     x, y = chapter.draw(3, torch.Generator().manual_seed(0))

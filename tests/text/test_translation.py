@@ -64,6 +64,13 @@ def test_scores_are_those_of_sacrebleu(pairs):
     assert chrf(outputs, references) == pytest.approx(sacrebleu.corpus_chrf(outputs, [references]).score)
 
 
+@given(written=st.integers(4, 12), expected=st.integers(4, 12))
+def test_the_brevity_penalty_is_that_of_sacrebleu(written, expected):  # random sentences seldom share four words
+    output, reference = (" ".join("abcdefghijkl"[:length]) for length in (written, expected))
+    theirs = sacrebleu.corpus_bleu([output], [[reference]], tokenize="none", smooth_method="none")
+    assert bleu([output], [reference]) == pytest.approx(theirs.score)
+
+
 @pytest.mark.parametrize("score", [bleu, chrf])
 def test_scores_at_the_edges(score):
     assert (score(["a b c d"], ["a b c d"]), score([""], ["a b c d"])) == (100, 0)
