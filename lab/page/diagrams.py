@@ -69,7 +69,7 @@ def grid(
 
 
 def label_points(axes: Axes, points: ArrayLike, texts: Sequence[str], colours: Sequence[str]) -> None:
-    """Write each text at whichever of four places around its point is least crowded. Call it last."""
+    """Write each text at whichever place around its point is least crowded by points, lines and texts. Call it last."""
     figure = axes.get_figure(root=True)
     assert figure is not None
     figure.draw_without_rendering()  # fixes the layout, so that sizes on the page can be measured
@@ -78,8 +78,13 @@ def label_points(axes: Axes, points: ArrayLike, texts: Sequence[str], colours: S
         ((-4, 0), "right", "center"),
         ((0, 3), "center", "bottom"),
         ((0, -4), "center", "top"),
+        ((2, 2), "left", "bottom"),
+        ((-2, -3), "right", "top"),
     ]
     taken = [Bbox.from_bounds(x - 3, y - 3, 6, 6) for x, y in axes.transData.transform(np.asarray(points))]
+    for line in axes.lines:
+        dots = axes.transData.transform(line.get_path().interpolated(50).vertices)
+        taken += [Bbox.from_bounds(x - 1, y - 1, 2, 2) for x, y in dots]
 
     def crowding(candidate: Text) -> float:
         extent = candidate.get_window_extent()
