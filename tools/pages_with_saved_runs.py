@@ -1,4 +1,4 @@
-"""Print the names of the pages that load saved runs, longest first, as their references list them."""
+"""Print the names of the pages that load saved runs, as their references list them."""
 
 from lab.page._reference import read_reference
 from lab.page._run_record import recorded_seconds
@@ -6,8 +6,7 @@ from lab.publish.pages import all_pages
 
 
 def main() -> None:
-    runs = {page.name: recorded_seconds(read_reference(page.name)["inputs"]) for page in all_pages()}
-    print(*sorted(filter(runs.get, runs), key=lambda name: -sum(runs[name].values())))
+    print(*(page.name for page in all_pages() if recorded_seconds(read_reference(page.name)["inputs"])))
 
 
 if __name__ == "__main__":

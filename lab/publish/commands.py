@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from lab.files import ROOT, BookError, digest, short_name, write_atomically
 from lab.page._reference import read_reference, reference_path, write_reference
+from lab.page._run_record import recorded_seconds
 from lab.publish import site
 from lab.publish.cache import Execution
 from lab.publish.gate import drift
@@ -47,8 +48,9 @@ def build(pages: Sequence[Page], fresh: bool) -> None:
 
 
 def check(pages: Sequence[Page], fresh: bool, start_within: float) -> None:
-    for page in pages:
-        read_reference(page.name)  # fail now, not after the pages have run
+    inputs = {page: read_reference(page.name)["inputs"] for page in pages}  # fails now, not after the pages have run
+    if fresh:  # longest first, so that no core is left to finish a long page alone
+        pages = sorted(pages, key=lambda page: -sum(recorded_seconds(inputs[page]).values()))
     executions = run_pages(pages, "check", fresh, start_within)
     if problems := _render(executions, from_scratch=True):
         advice = "Find out why. If a change is right, record it with `lmbook accept PAGE`."

@@ -15,7 +15,9 @@ from PIL import Image
 
 from lab.models import pretraining
 from lab.models.checkpoint import CHECKPOINT, load_checkpoint
+from lab.publish import commands
 from lab.publish.cli import lmbook
+from lab.publish.pages import select_pages
 
 PAGE = "chapters/01-first.md"
 SAVED_RUN = """
@@ -97,6 +99,14 @@ def test_a_fault_late_in_a_saved_run_needs_a_fresh_check(book):
 def test_an_untouched_book_passes_when_run_anew(book):
     status, printed = book.run("check", "--fresh")
     assert status == 0 and printed.count("ran in") == 2, printed
+
+
+def test_a_fresh_check_starts_with_the_longest_saved_runs(monkeypatch):
+    started = []
+    monkeypatch.setattr(commands, "run_pages", lambda pages, *_: started.extend(page.name[:2] for page in pages) or {})
+    monkeypatch.setattr(commands, "_render", lambda *_, **__: [])
+    commands.check(select_pages(["2", "3", "1", "5", "12"]), fresh=True, start_within=0)
+    assert started == ["05", "12", "03", "02", "01"]
 
 
 def test_pages_left_when_time_is_up_are_named(book):

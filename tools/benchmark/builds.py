@@ -21,8 +21,10 @@ def _pages(book: Path) -> list[Row]:
     chapters = [cost for name, cost in costs.items() if name[0].isdigit()]
     mean = Cost(*(sum(column) / len(chapters) for column in zip(*chapters, strict=True)))
     slowest, largest = max(costs, key=costs.get), max(costs, key=lambda name: costs[name].gigabytes)
+    sheet = costs["formula-sheet"]
     return [
         Row("Mean chapter", str(mean), "", "", "at most 30 s", mean.seconds <= 30),
+        Row("Formula sheet", str(sheet), "", "", "at most 10 s", sheet.seconds <= 10),
         Row("Slowest page", str(costs[slowest]), "", f"`{slowest}`", "at most 60 s", costs[slowest].seconds <= 60),
         Row("Largest page", str(costs[largest]), "", f"`{largest}`", "at most 2 GB", costs[largest].gigabytes <= 2),
     ]
