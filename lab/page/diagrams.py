@@ -8,7 +8,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.image import AxesImage
 from matplotlib.patches import FancyArrowPatch, FancyBboxPatch
-from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 from numpy.typing import ArrayLike
 
@@ -68,6 +67,12 @@ def grid(
     return image
 
 
+def _overlap(box: Bbox, others: Sequence[Bbox]) -> float:
+    corners = np.array([other.get_points() for other in others])
+    sides = np.minimum(corners[:, 1], box.max) - np.maximum(corners[:, 0], box.min)
+    return float(sides.clip(min=0).prod(axis=1).sum())
+
+
 def label_points(axes: Axes, points: ArrayLike, texts: Sequence[str], colours: Sequence[str]) -> None:
     """Write each text at whichever place around its point is least crowded by points, lines and texts. Call it last."""
     figure = axes.get_figure(root=True)
@@ -80,21 +85,26 @@ def label_points(axes: Axes, points: ArrayLike, texts: Sequence[str], colours: S
         ((0, -4), "center", "top"),
         ((2, 2), "left", "bottom"),
         ((-2, -3), "right", "top"),
+        ((-2, 2), "right", "bottom"),
+        ((2, -3), "left", "top"),
     ]
-    taken = [Bbox.from_bounds(x - 3, y - 3, 6, 6) for x, y in axes.transData.transform(np.asarray(points))]
+    marks = [Bbox.from_bounds(x - 3, y - 3, 6, 6) for x, y in axes.transData.transform(np.asarray(points))]
     for line in axes.lines:
         dots = axes.transData.transform(line.get_path().interpolated(50).vertices)
-        taken += [Bbox.from_bounds(x - 1, y - 1, 2, 2) for x, y in dots]
+        marks += [Bbox.from_bounds(x - 1, y - 1, 2, 2) for x, y in dots]
 
-    def crowding(candidate: Text) -> float:
-        extent = candidate.get_window_extent()
-        overlaps = (Bbox.intersection(extent, other) for other in taken)
-        return sum(overlap.width * overlap.height for overlap in overlaps if overlap is not None)
-
-    for point, text, colour in zip(np.asarray(points), texts, colours, strict=True):
-        style: dict[str, Any] = {"textcoords": "offset points", "color": colour, "fontsize": 9, "parse_math": False}
-        candidates = [axes.annotate(text, tuple(point), offset, ha=ha, va=va, **style) for offset, ha, va in places]
-        best, *others = sorted(candidates, key=crowding)
-        for other in others:
-            other.remove()
-        taken.append(best.get_window_extent())
+    style: dict[str, Any] = {"textcoords": "offset points", "fontsize": 9, "parse_math": False}
+    candidates = [
+        [axes.annotate(text, tuple(point), offset, ha=ha, va=va, color=colour, **style) for offset, ha, va in places]
+        for point, text, colour in zip(np.asarray(points), texts, colours, strict=True)
+    ]
+    boxes = [[label.get_window_extent() for label in labels] for labels in candidates]
+    chosen: dict[int, int] = {}
+    for _ in range(3):  # an early text may take the one free place of a later one, so each chooses again
+        for index, own in enumerate(boxes):
+            taken = marks + [boxes[other][place] for other, place in chosen.items() if other != index]
+            chosen[index] = int(np.argmin([_overlap(box, taken) for box in own]))
+    for index, labels in enumerate(candidates):
+        for place, label in enumerate(labels):
+            if place != chosen[index]:
+                label.remove()
