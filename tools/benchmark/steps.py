@@ -13,7 +13,7 @@ from lab.models import pretraining
 from lab.models.transformer import Transformer, TransformerConfig
 from lab.text.corpus import read_corpus
 
-THREADS, WARM_UP, STEPS, ROUNDS = 2, 3, 15, 3
+THREADS, WARM_UP, STEPS, ROUNDS = 2, 3, 15, 5
 
 
 class StockBlock(nn.TransformerEncoderLayer):
@@ -44,17 +44,23 @@ def processor_has_bf16() -> bool:
     return any(present for name, present in torch.cpu.get_capabilities().items() if "bf16" in name)
 
 
+def row(precision: str, ours: list[Cost], stock: list[Cost], least_speed_up: float, target: str) -> Row:
+    """Rivals are compared within a round, because a shared machine changes speed from one minute to the next."""
+    work, rival = f"Training step, {precision}", f"stock fp32: {min(stock)}"
+    if not ours:
+        return Row(work, "not run", rival, "this processor has no bf16", target, None)
+    speed_ups = [theirs.seconds / mine.seconds for theirs, mine in zip(stock, ours, strict=True)]
+    speed_up = statistics.median(speed_ups)
+    outcome = f"{speed_up:.2f} times as fast ({min(speed_ups):.2f} to {max(speed_ups):.2f})"
+    return Row(work, str(min(ours)), rival, outcome, target, speed_up >= least_speed_up)
+
+
 def rows() -> tuple[list[Row], Cost]:
-    """Also the stock step, which is the unit for builds. The rivals take turns, and each keeps its best round."""
-    rivals = [(True, "fp32"), (False, "fp32"), *([(False, "bf16")] if processor_has_bf16() else [])]
-    rounds = [[alone(step_seconds, *rival) for rival in rivals] for _ in range(ROUNDS)]
-    stock, fp32, *bf16 = map(min, zip(*rounds, strict=True))
-
-    def row(precision: str, ours: Cost | None, least_speed_up: float, target: str) -> Row:
-        work, rival = f"Training step, {precision}", f"stock fp32: {stock}"
-        if ours is None:
-            return Row(work, "not run", rival, "this processor has no bf16", target, None)
-        speed_up = stock.seconds / ours.seconds
-        return Row(work, str(ours), rival, f"{speed_up:.2f} times as fast", target, speed_up >= least_speed_up)
-
-    return [row("fp32", fp32, 1, "no slower"), row("bf16", bf16[0] if bf16 else None, 2, "twice as fast")], stock
+    """Also the fastest stock step, which is the unit for builds."""
+    stock, fp32, bf16 = [], [], []
+    for _ in range(ROUNDS):
+        fp32.append(alone(step_seconds, False, "fp32"))
+        stock.append(alone(step_seconds, True, "fp32"))
+        if processor_has_bf16():
+            bf16.append(alone(step_seconds, False, "bf16"))
+    return [row("fp32", fp32, stock, 1, "no slower"), row("bf16", bf16, stock, 2, "twice as fast")], min(stock)
