@@ -7,7 +7,7 @@ book: .venv/installed
 	$(BIN)/lmbook build
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 	$(BIN)/lmbook check
 
 lint: .venv/installed

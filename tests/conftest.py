@@ -14,6 +14,13 @@ settings.load_profile("seeded")
 torch.set_num_threads(1)  # small tensors, and far faster when the other core is busy
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Side by side, a file stays in one process, and so do all tests of the site, which is built in the checkout."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("site" if "site" in item.fixturenames else item.path.stem))
+
+
 @pytest.fixture(scope="session")
 def shakespeare():
     return read_corpus()
