@@ -56,13 +56,13 @@ def build(pages: tuple[str, ...], fresh: bool) -> None:
 @_page_names
 @click.option("--fresh", is_flag=True, help="Ignore the cache, run saved experiments whole and compare the outcomes.")
 @click.option(
-    "--start-within",
+    "--finish-within",
     type=click.FloatRange(min=0),
     default=float("inf"),
     metavar="MINUTES",
-    help="Start no page after this long, and name those left.",
+    help="Start no page whose saved runs may not end by then, and name those left.",
 )
-def check(pages: tuple[str, ...], fresh: bool, start_within: float) -> None:
+def check(pages: tuple[str, ...], fresh: bool, finish_within: float) -> None:
     """Build, and fail if anything differs from the references.
 
     Drift, altered data, a false claim and a Sphinx warning are all failures.
@@ -71,7 +71,7 @@ def check(pages: tuple[str, ...], fresh: bool, start_within: float) -> None:
     from lab.publish import commands
     from lab.publish.pages import select_pages
 
-    commands.check(select_pages(pages), fresh, 60 * start_within)
+    commands.check(select_pages(pages), fresh, 60 * finish_within)
 
 
 @lmbook.command()

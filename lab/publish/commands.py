@@ -14,6 +14,7 @@ from lab.publish.pages import Page
 from lab.publish.runner import run_pages
 
 _LINES_PER_PAGE = 25
+_SLOWER_MACHINE = 1.5  # how much longer than it recorded a saved run is allowed to take
 
 
 def _abridged(page: Page, lines: list[str]) -> list[str]:
@@ -47,10 +48,11 @@ def build(pages: Sequence[Page], fresh: bool) -> None:
     print(f"The book is built. Open {(site.SITE / 'index.html').as_uri()} or run `lmbook serve`.")
 
 
-def check(pages: Sequence[Page], fresh: bool, start_within: float) -> None:
+def check(pages: Sequence[Page], fresh: bool, finish_within: float) -> None:
     inputs = {page: read_reference(page.name)["inputs"] for page in pages}  # fails now, not after the pages have run
-    if fresh:  # longest first, so that no core is left to finish a long page alone
-        pages = sorted(pages, key=lambda page: -sum(recorded_seconds(inputs[page]).values()))
+    seconds = {page: sum(recorded_seconds(inputs[page]).values()) if fresh else 0 for page in pages}
+    pages = sorted(pages, key=lambda page: -seconds[page])  # so that no core is left to finish a long page alone
+    start_within = {page: finish_within - _SLOWER_MACHINE * seconds[page] for page in pages}
     executions = run_pages(pages, "check", fresh, start_within)
     if problems := _render(executions, from_scratch=True):
         advice = "Find out why. If a change is right, record it with `lmbook accept PAGE`."

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 
 from tqdm import tqdm
@@ -22,22 +22,22 @@ def _cores() -> int:
 
 
 def run_pages(
-    pages: Sequence[Page], command: str, fresh: bool = False, start_within: float = float("inf")
+    pages: Sequence[Page], command: str, fresh: bool = False, start_within: Mapping[Page, float] | None = None
 ) -> dict[Page, Execution]:
     """Each page's execution, from the cache where possible. Raises a `BookError` that names every failed page.
 
-    A page that could not start within `start_within` seconds is named and left out.
+    A page that could not start within its `start_within` seconds is named and left out.
     """
     executions = {page: found for page in pages if not fresh and (found := cache.current_execution(page))}
     for page in executions:
         print(f"{page.name}: unchanged")
     waiting = [page for page in pages if page not in executions]
-    kernels, deadline = Kernels(command, fresh), time.monotonic() + start_within
+    kernels, began = Kernels(command, fresh), time.monotonic()
     progress = tqdm(total=sum(len(page.code_cells) for page in waiting), unit="cell", leave=False, disable=None)
 
     def run(page: Page) -> None:
-        if time.monotonic() >= deadline:
-            progress.write(f"{page.name}: NOT RUN, the time to start pages is up")
+        if start_within and time.monotonic() - began >= start_within[page]:
+            progress.write(f"{page.name}: NOT RUN, too little time is left")
             return
         cache.entry_path(page).unlink(missing_ok=True)
         progress.write(f"{page.name}: running")

@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import shutil
@@ -105,13 +106,24 @@ def test_a_fresh_check_starts_with_the_longest_saved_runs(monkeypatch):
     started = []
     monkeypatch.setattr(commands, "run_pages", lambda pages, *_: started.extend(page.name[:2] for page in pages) or {})
     monkeypatch.setattr(commands, "_render", lambda *_, **__: [])
-    commands.check(select_pages(["2", "3", "1", "5", "12"]), fresh=True, start_within=0)
+    commands.check(select_pages(["2", "3", "1", "5", "12"]), fresh=True, finish_within=0)
     assert started == ["05", "12", "03", "02", "01"]
 
 
 def test_pages_left_when_time_is_up_are_named(book):
-    printed = book.run("check", "--fresh", "--start-within", "0")[1]
+    printed = book.run("check", "--fresh", "--finish-within", "0")[1]
     assert "01-first: NOT RUN" in printed and "0 of 2 pages checked" in printed
+
+
+def test_a_page_too_long_for_the_time_left_gives_way_to_a_shorter_one(book):
+    book.edit("chapters/02-second.md", "# A page\n", "# A page\n" + SAVED_RUN)
+    book.run("accept", "2")
+    record = json.loads((book.root / "Sources/Runs/demo.json").read_text("utf-8"))
+    book.write("Sources/Runs/demo.json", json.dumps(record | {"seconds": 3600}))
+    book.run("accept", "2")
+    status, printed = book.run("check", "--fresh", "--finish-within", "80")
+    assert status == 0 and "02-second: NOT RUN" in printed and "1 of 2 pages checked" in printed, printed
+    assert "2 of 2 pages checked" in book.run("check", "--fresh", "--finish-within", "100")[1]
 
 
 def test_a_reference_of_the_wrong_shape_gives_one_line(book):
